@@ -1,6 +1,7 @@
 // Finds the inputs in a source file, which may be an archive.
 import { constants, gunzipSync } from 'node:zlib';
 import { asFault, Fault } from '../../core/faults.ts';
+import { isParquet, refuseTableLog, tableOf } from '../../core/lake-tables.ts';
 import { LIMITS } from '../../core/limits.ts';
 import type { Label, SourceFile } from '../../core/source.ts';
 import { readAll } from '../../core/storage.ts';
@@ -21,7 +22,6 @@ const HIDDEN = /(^|\/)(__MACOSX\/|\.[^./]|Thumbs\.db$)/;
 /** What Spark, Hadoop and Excel keep beside their files. Neither a glob nor a format makes a feed of it. */
 const BYPRODUCT =
   /(^|\/)((_SUCCESS|_(common_)?metadata|_(committed|started)_\d+|~\$[^/]*\.xls\w?)$|_(temporary|spark_metadata)\/)/;
-const TABLE_LOG = /(^|\/)(_delta_log\/|metadata\/[^/]+\.metadata\.json$)/;
 const OFFICE = /\.(ods|xlsb|docx|numbers)$/i;
 const GZIP_RATIO = 8;
 
@@ -46,7 +46,7 @@ export async function* expand(inputs: Inputs, file: SourceFile, spool: Spool, de
   const { places, formats } = inputs;
   const { name, contentType, origin, alone = file.in === 'store' } = file;
   if (!alone && BYPRODUCT.test(name)) return;
-  refuseTable(name);
+  refuseTableLog(name);
   const head = await headOf(places, file);
   const input: Input = { name, contentType, origin, file, size: file.size, alone: alone || undefined };
   const isWanted = file.named || formats.isFeed(name);
@@ -95,10 +95,16 @@ async function* expandArchive(
   let count = 0;
   for await (const { path } of alone ? list() : []) if (!isLeftOut(path) && isWanted(path) && ++count > 1) break;
 
+  let logs: Map<string, string> | undefined;
   for await (const { path, locate } of list()) {
     const label = { name: `${name}/${path}`, origin: `${origin}/${path}`, alone: count === 1 };
     if (isLeftOut(path)) continue;
-    refuseTable(label.name);
+    refuseTableLog(label.name);
+    // A table's log may come after its files, or be left out by `entries`.
+    if (isParquet(path)) {
+      logs ??= await tableLogsIn(list());
+      for (const [table, log] of logs) if (path.startsWith(table)) refuseTableLog(`${name}/${log}`);
+    }
     if (!isWanted(path)) {
       yield await passOver(inputs, { ...label, file, size: 0 }, locate);
       continue;
@@ -111,10 +117,14 @@ async function* expandArchive(
   }
 }
 
-function refuseTable(name: string): void {
-  if (!TABLE_LOG.test(name)) return;
-  const what = `${name} belongs to a Delta Lake or Iceberg table, whose files also hold rows that were deleted or replaced`;
-  throw new Fault('permanent', `${what}. Export the table as plain Parquet.`);
+/** A log of each table in an archive, by the table's folder. */
+async function tableLogsIn(members: AsyncIterable<Member> | Member[]): Promise<Map<string, string>> {
+  const logs = new Map<string, string>();
+  for await (const { path } of members) {
+    const table = tableOf(path);
+    if (table !== undefined) logs.set(table, path);
+  }
+  return logs;
 }
 
 /** A file that plainly holds records may be a part of the feed or a stray, so only the user can say. */

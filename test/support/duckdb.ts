@@ -1,4 +1,7 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
+import { folder } from './cli.ts';
 
 /** Runs statements in a new database, and gives the rows of the last. */
 export async function duckdb(sql: string) {
@@ -10,4 +13,11 @@ export async function duckdb(sql: string) {
     connection.closeSync();
     instance.closeSync();
   }
+}
+
+/** The Parquet file that DuckDB writes for a query. */
+export async function parquetOf(query, options = '') {
+  const file = join(folder(), 'a.parquet');
+  await duckdb(`copy (${query}) to '${file}' (format parquet ${options})`);
+  return readFileSync(file);
 }

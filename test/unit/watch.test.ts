@@ -3,13 +3,16 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test, vi } from 'vitest';
 import { file } from '../../connectors/sources/file/index.ts';
+import { folder } from '../support/cli.ts';
+import { parquetOf } from '../support/duckdb.ts';
 import { Rig } from '../support/follow-rig.ts';
 import { newScope, TestAttempt, temporaryFolder } from '../support/http-scope.ts';
+import { zipOf } from '../support/zip.ts';
 
 async function watch({ quiet = '30ms', glob = '', ...settings } = {}) {
-  const folder = temporaryFolder();
-  const rig = await Rig.start('file', { path: join(folder, glob), watch: { every: '5ms', quiet }, ...settings });
-  const path = (name) => join(folder, name);
+  const dir = temporaryFolder();
+  const rig = await Rig.start('file', { path: join(dir, glob), watch: { every: '5ms', quiet }, ...settings });
+  const path = (name) => join(dir, name);
   return { rig, path, put: (name, content = '') => writeFileSync(path(name), content) };
 }
 
@@ -79,6 +82,29 @@ describe('a watch', () => {
   test('refuses a folder that is not there', async () => {
     const start = Rig.start('file', { path: join(temporaryFolder(), 'typo/*.csv'), watch: {} });
     await expect(start).rejects.toThrow(/typo/);
+  });
+
+  describe.each(['_delta_log/0.json', 'metadata/v2.metadata.json'])('takes no row of a table with %s', (log) => {
+    const table = async () => ({
+      'a/data/0.parquet': await parquetOf('select 1 as id'),
+      [`a/${log}`]: '{"remove":{"path":"data/0.parquet"}}',
+    });
+
+    test.each(['', '**/*.parquet', 'a/data/*.parquet'])('and stops, at "%s"', async (glob) => {
+      const path = join(folder(await table()), glob);
+      const rig = await Rig.start('file', { path, watch: { every: '5ms', quiet: '0' } });
+      await expect(rig.received(1)).rejects.toThrow(/Delta Lake or Iceberg/);
+      expect(rig.failure.kind).toBe('permanent');
+      expect(rig.rows).toEqual([]);
+    });
+
+    test.each([undefined, '**/*.parquet'])('in an archive, which is a reject, with entries %s', async (entries) => {
+      const { rig, put } = await watch({ entries });
+      put('a.zip', await zipOf(await table()));
+      put('b.zip', await zipOf({ 'b/0.parquet': await parquetOf('select 2 as id') }));
+      expect(await rig.received(2)).toEqual(['!', 2]);
+      expect(rig.rows[0].problem).toMatch(/Delta Lake or Iceberg/);
+    });
   });
 });
 

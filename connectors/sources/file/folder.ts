@@ -2,6 +2,7 @@ import { basename, join } from 'node:path';
 import picomatch from 'picomatch';
 import type { Context } from '../../../core/connector.ts';
 import { asFault, Fault } from '../../../core/faults.ts';
+import { refuseTableLog } from '../../../core/lake-tables.ts';
 import type { SourceFile } from '../../../core/source.ts';
 import type { Stored } from '../../../core/storage.ts';
 import { Marker } from './marker.ts';
@@ -56,7 +57,10 @@ export class Folder {
     this.outputs = outputs;
   }
 
-  /** What is there now, named from the path's fixed part down. Hidden files are left out unless it names them. */
+  /**
+   * What is there now, named from the path's fixed part down. Hidden files are left out unless it names them.
+   * A Delta Lake or Iceberg table is refused here, since a watch would reject its log and go on to its files.
+   */
   async list(): Promise<SourceFile[]> {
     const { tree, key } = this;
     const found = this.mayBeLiteral ? await this.asFile() : undefined;
@@ -69,7 +73,7 @@ export class Folder {
     const [spellsOne, spellsExcel] = [/\.\w+$/.test(pattern), /[.{,(|]xls[^/.]*$/i.test(pattern)];
     const isNamed = ({ name }: SourceFile): boolean => spellsOne || (spellsExcel && /\.xls\w?$/i.test(name));
     const files = inNaturalOrder(matching).map((file) => (isNamed(file) ? { ...file, named: true } : file));
-    files.unshift(...(await tableLogs(tree, base, files)));
+    for (const { name } of [...files, ...(await tableLogs(tree, base, files))]) refuseTableLog(name);
     return this.marker?.without(files) ?? files;
   }
 

@@ -1,4 +1,5 @@
 import { asFault } from '../../../core/faults.ts';
+import { isParquet } from '../../../core/lake-tables.ts';
 import type { SourceFile } from '../../../core/source.ts';
 import type { Tree } from './tree.ts';
 
@@ -10,7 +11,7 @@ const LOGS = ['_delta_log/*.json', 'metadata/*.metadata.json'];
  */
 export async function tableLogs(tree: Tree, base: string, files: SourceFile[]): Promise<SourceFile[]> {
   const folders = new Set<string>();
-  for (const { name } of files.filter((file) => /\.parquet$/i.test(file.name))) {
+  for (const { name } of files.filter((file) => isParquet(file.name))) {
     // A table's root lies above its partitions.
     const parts = name.split('/').slice(0, -1);
     for (let depth = 0; depth <= parts.length && !parts[depth - 1]?.includes('='); depth++) {

@@ -1,5 +1,3 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import * as fc from 'fast-check';
 import { parquetWriteBuffer } from 'hyparquet-writer';
@@ -8,16 +6,9 @@ import { parquet } from '../../../connectors/formats/parquet/index.ts';
 import { EVERYTHING } from '../../../core/expression.ts';
 import { Fault } from '../../../core/faults.ts';
 import { fromJson, toJson } from '../../../core/json.ts';
-import { folder } from '../../support/cli.ts';
-import { duckdb } from '../../support/duckdb.ts';
+import { duckdb, parquetOf } from '../../support/duckdb.ts';
 import { previewOf } from '../../support/preview.ts';
 import { zipOf } from '../../support/zip.ts';
-
-async function written(query, options = '') {
-  const file = join(folder(), 'a.parquet');
-  await duckdb(`copy (${query}) to '${file}' (format parquet ${options})`);
-  return readFileSync(file);
-}
 
 function blobOf(bytes) {
   const blob = { name: 'a.parquet', size: bytes.length, taken: 0 };
@@ -75,7 +66,7 @@ const VALUES = [
 
 test.each(['', ', parquet_version v2', ', dictionary_size_limit 0'])('each type keeps its value%s', async (options) => {
   const columns = VALUES.map(([sql], at) => `case when i <> 1 then ${sql} end c${at}`);
-  const records = await recordsOf(blobOf(await written(`select ${columns} from range(50) t(i)`, options)));
+  const records = await recordsOf(blobOf(await parquetOf(`select ${columns} from range(50) t(i)`, options)));
   expect(Object.values(records[49]).map(toJson)).toEqual(VALUES.map(([, json]) => json));
   expect(Object.values(records[1])).toEqual(VALUES.map(() => null));
 });
@@ -86,7 +77,7 @@ const MIXED = `select i, case when i % 7 > 0 then md5(i::text) end as text, 'k' 
 test.each(['uncompressed', 'snappy', 'gzip', 'zstd', 'brotli', 'lz4_raw'])(
   '%s gives what DuckDB reads',
   async (codec) => {
-    const bytes = await written(MIXED, `, compression ${codec}, row_group_size 4096`);
+    const bytes = await parquetOf(MIXED, `, compression ${codec}, row_group_size 4096`);
     const rows = await duckdb(`select to_json(t)::text json from (${MIXED}) t`);
     expect(await recordsOf(blobOf(bytes))).toEqual(rows.map(({ json }) => fromJson(json)));
   },
@@ -108,7 +99,7 @@ test('rows are put together across pages', async () => {
 });
 
 test('reading goes on from any position, and cuts give each row once', async () => {
-  const blob = blobOf(await written(MIXED, ', row_group_size 4096'));
+  const blob = blobOf(await parquetOf(MIXED, ', row_group_size 4096'));
   const batches = await batchesOf(blob);
   const all = batches.flatMap(({ records }) => records);
   expect(batches.length).toBeGreaterThan(2);
@@ -122,7 +113,7 @@ test('reading goes on from any position, and cuts give each row once', async () 
 });
 
 test('only the wanted columns are fetched, but a reject has them all', async () => {
-  const bytes = await written(MIXED);
+  const bytes = await parquetOf(MIXED);
   const blob = blobOf(bytes);
   expect((await recordsOf(blob, { need: { fields: new Set(['kind']), rest: false } }))[6]).toEqual({ kind: 'k1' });
   expect(blob.taken).toBeLessThan(bytes.length / 20);
@@ -134,7 +125,7 @@ test('only the wanted columns are fetched, but a reject has them all', async () 
 });
 
 test("a dataset's folders give its partition columns, and Spark's side files are left out", async () => {
-  const bytes = await written('select 1 n');
+  const bytes = await parquetOf('select 1 n');
   const { records } = await previewOf(
     {},
     {
@@ -154,7 +145,7 @@ test("a dataset's folders give its partition columns, and Spark's side files are
 });
 
 test('it is read in an archive, gzipped, and under any name', async () => {
-  const bytes = await written('select 1 n');
+  const bytes = await parquetOf('select 1 n');
   const files = {
     'in/a.zip': await zipOf({ 'a.parquet': bytes }),
     'in/b.parquet.gz': gzipSync(bytes),
@@ -168,13 +159,13 @@ test('it is read in an archive, gzipped, and under any name', async () => {
 
 test('what cannot be read is refused by name', async () => {
   const read = (bytes, pipeline = {}) => previewOf(pipeline, { 'in/a.parquet': bytes });
-  const bytes = await written('select 1 n, 2::variant v');
+  const bytes = await parquetOf('select 1 n, 2::variant v');
   await expect(read(bytes)).rejects.toThrow('the column "v" holds VARIANT');
   expect((await read(bytes, { steps: [{ map: { n: 'r.n' } }] })).records).toEqual([{ n: 1 }]);
   await expect(read(bytes.subarray(0, -9))).rejects.toThrow('a.parquet is cut off');
   await expect(read('')).rejects.toThrow('a.parquet is cut off');
   await expect(read('<html><body>Sign in')).rejects.toThrow('is an HTML page');
-  expect((await read(await written('select 1 n limit 0'))).records).toEqual([]);
+  expect((await read(await parquetOf('select 1 n limit 0'))).records).toEqual([]);
 
   const tail = Buffer.from('....PAR1');
   tail.writeUInt32LE(2 ** 29);
@@ -189,7 +180,7 @@ test('what cannot be read is refused by name', async () => {
 });
 
 test('a damaged file gives records or a permanent fault', async () => {
-  const bytes = await written(`${MIXED} limit 40`, ', compression uncompressed');
+  const bytes = await parquetOf(`${MIXED} limit 40`, ', compression uncompressed');
   const damage = fc.array(fc.tuple(fc.nat(bytes.length - 1), fc.nat(255)), { minLength: 1, maxLength: 3 });
   await fc.assert(
     fc.asyncProperty(damage, async (changes) => {
@@ -206,7 +197,7 @@ test('a damaged file gives records or a permanent fault', async () => {
 test.each([[undefined], ['parquet']])(
   'what Spark leaves beside its output is no input, with format %s',
   async (format) => {
-    const part = await written('select 1 as id');
+    const part = await parquetOf('select 1 as id');
     const texts = { 'in/_SUCCESS': '', 'in/_started_7': '', 'in/_committed_7': '{"added":[]}' };
     const files = { ...texts, 'in/part-0.parquet': part, 'in/_temporary/0/part-1.parquet': part, 'in/_metadata': part };
     const source = { file: { path: 'in' } };
@@ -220,7 +211,7 @@ test.each([
   ['_delta_log/00000000000000000001.json', 'Delta Lake'],
   ['metadata/v2.metadata.json', 'Iceberg'],
 ])('a table with %s is refused, since its files have rows that were deleted', async (log, kind) => {
-  const files = { [`in/${log}`]: '{"remove":{"path":"a.parquet"}}', 'in/a.parquet': await written('select 1 as id') };
+  const files = { [`in/${log}`]: '{"remove":{"path":"a.parquet"}}', 'in/a.parquet': await parquetOf('select 1 as id') };
   files['in/data/day=1/b.parquet'] = files['in/a.parquet'];
   for (const path of ['in', 'in/*.parquet', '**/*.parquet', 'in/data', 'in/data/day=1/*.parquet'])
     await expect(previewOf({ source: { file: { path } } }, files), path).rejects.toThrow(kind);
