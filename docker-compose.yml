@@ -2,6 +2,7 @@
 #
 #   docker compose up --detach                                   Temporal, its web UI, SolrCloud and a worker
 #   docker compose --profile amqp --profile kafka up --detach    the brokers too
+#   docker compose --profile postgres up --detach                a database to read from too
 #
 # The worker serves the pipelines in PENSTOCK_PIPELINES, or the examples. It runs as user 1000, who must be able to
 # write where a file sink does. The tests check this file with `docker compose config`, and start no container.
@@ -152,6 +153,22 @@ services:
       interval: 30s
       test: [CMD, /opt/kafka/bin/kafka-cluster.sh, cluster-id, --bootstrap-server, "kafka:19092"]
 
+  # For pipelines to read. The one named postgres is Temporal's.
+  database:
+    profiles: [postgres]
+    image: postgres:18.6-alpine
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: penstock
+      POSTGRES_HOST_AUTH_METHOD: trust
+    ports:
+      - 127.0.0.1:${PENSTOCK_POSTGRES_SQL_PORT:-5432}:5432
+    volumes:
+      - database:/var/lib/postgresql
+    healthcheck:
+      <<: *patience
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, penstock]
+
 volumes:
   postgres:
   zookeeper:
@@ -160,3 +177,4 @@ volumes:
   worker:
   amqp:
   kafka:
+  database:

@@ -105,8 +105,8 @@ command(
   () => import('./commands/console.ts'),
 ).option('--port <number>', 'the port, on loopback (default: 8380 or a free one)', positive);
 command(
-  'up [brokers...]',
-  'start local Temporal and Solr, and kafka or amqp if named',
+  'up [services...]',
+  'start local Temporal and Solr, and kafka, amqp or postgres if named',
   () => import('./commands/up.ts'),
 );
 command('down', 'stop the local services and keep their data', () => import('./commands/down.ts'));

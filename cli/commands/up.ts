@@ -4,12 +4,12 @@ import { startLocal } from '../local.ts';
 import { answer, type Options } from '../output.ts';
 import { services } from '../services/index.ts';
 
-export default async function up(brokers: string[], options: Options): Promise<void> {
+export default async function up(named: string[], options: Options): Promise<void> {
   const known = Object.keys(services);
-  const unknown = brokers.find((name) => !known.includes(name));
+  const unknown = named.find((name) => !known.includes(name));
   if (unknown !== undefined)
     throw new Fault('pipeline', `There is no local service "${unknown}".${suggest(unknown, known)}`);
-  const addresses = await startLocal(['temporal', 'solr', ...brokers]);
+  const addresses = await startLocal(['temporal', 'solr', ...named]);
   await answer(options, addresses, () =>
     Object.entries(addresses).map(([name, address]) => `${name.padEnd(11)} ${address}`),
   );

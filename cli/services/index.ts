@@ -1,7 +1,8 @@
 import { amqp } from './amqp.ts';
 import { kafka } from './kafka.ts';
+import { postgres } from './postgres.ts';
 import type { Service } from './service.ts';
 import { solr } from './solr.ts';
 import { temporal } from './temporal.ts';
 
-export const services: Record<string, Service> = { temporal, solr, kafka, amqp };
+export const services: Record<string, Service> = { temporal, solr, kafka, amqp, postgres };

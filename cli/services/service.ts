@@ -11,6 +11,8 @@ export interface Service<Port extends string = string> {
   ports: Record<Port, number>;
   /** Its services in `docker-compose.yml`. */
   compose: string[];
+  /** In place of SIGTERM. */
+  stopSignal?: NodeJS.Signals;
   /** Readies the data folder, and gives a command that stays in the foreground and listens on loopback alone. */
   launch(place: { programs: string; data: string; ports: Record<Port, number> }): Promise<Launch>;
   addresses(ports: Record<Port, number>): Record<string, string>;
@@ -18,7 +20,7 @@ export interface Service<Port extends string = string> {
   answers(ports: Record<Port, number>): Promise<boolean>;
 }
 
-interface Launch {
+export interface Launch {
   command: string;
   args: string[];
   env?: Record<string, string>;

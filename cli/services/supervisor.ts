@@ -1,5 +1,5 @@
-import { spawn, spawnSync } from 'node:child_process';
-import { closeSync, existsSync, openSync, readFileSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { closeSync, openSync } from 'node:fs';
 import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { delimiter, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,6 +9,7 @@ import { home, type LocalService, localService, serviceFile } from '../../engine
 import { canInstall, install, WAIT_FOR_LOCK } from './conda.ts';
 import { compose, dockerAnswers } from './docker.ts';
 import { formerPorts, freePorts } from './ports.ts';
+import { commandOf, signalGroup } from './processes.ts';
 import type { Service } from './service.ts';
 
 const START_MS = 180_000;
@@ -58,7 +59,7 @@ export async function stop(service: Service, { root = home() }: Place = {}): Pro
     await compose(service, noted.ports, ['stop']);
     return true;
   }
-  signalGroup(noted.pid, 'SIGTERM');
+  signalGroup(noted.pid, service.stopSignal ?? 'SIGTERM');
   const deadline = Date.now() + STOP_MS;
   while (mayRun(noted, service, root) && Date.now() < deadline) await sleep(50);
   signalGroup(noted.pid, 'SIGKILL');
@@ -110,24 +111,7 @@ function mayRun({ pid }: LocalService, service: Service, root: string): boolean 
   return command.includes(dataFolder(service, root)) || command.includes(String(service.packages[0]).replace('=', '-'));
 }
 
-function commandOf(pid: number): string {
-  if (!existsSync('/proc/self')) return String(spawnSync('ps', ['-ww', '-o', 'command=', '-p', `${pid}`]).stdout);
-  try {
-    return readFileSync(`/proc/${pid}/cmdline`, 'utf8');
-  } catch {
-    return '';
-  }
-}
-
-function signalGroup(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(-pid, signal);
-  } catch {
-    // All of the group has ended.
-  }
-}
-
-function dataFolder(service: Service, root: string): string {
+export function dataFolder(service: Service, root: string): string {
   return join(root, 'services', service.name);
 }
 
@@ -140,6 +124,6 @@ function howToGet(service: Service): string {
     `Penstock needs ${service.title}, and found no way to start it. Do one of these:`,
     '  - put micromamba, mamba or conda on the PATH (https://mamba.readthedocs.io)',
     '  - start a Docker engine that has the Compose plugin',
-    '  - use servers of your own: set TEMPORAL_ADDRESS and SOLR_URL, and name brokers in the pipeline',
+    '  - use servers of your own: set TEMPORAL_ADDRESS and SOLR_URL, and name brokers and databases in the pipeline',
   ].join('\n');
 }

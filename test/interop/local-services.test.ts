@@ -1,7 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
+import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
 import { kafka } from '../../cli/services/kafka.ts';
+import { postgres } from '../../cli/services/postgres.ts';
 import { start, stop } from '../../cli/services/supervisor.ts';
 import { temporal } from '../../cli/services/temporal.ts';
 import { folder } from '../support/cli.ts';
@@ -31,4 +33,25 @@ test('a service leaves only the port that another program has taken', async () =
   const moved = await start(temporal, place);
   expect(moved.ports[taken]).not.toBe(ports[taken]);
   for (const name of kept) expect(moved.ports[name]).toBe(ports[name]);
+});
+
+test('PostgreSQL keeps its address and rows when killed under a busy client, and stops under an idle one', async () => {
+  const place = placeFor(postgres);
+  const first = await start(postgres, place);
+  const connected = () => new pg.Client(first.addresses.postgres).on('error', () => {}).connect();
+  const busy = await connected();
+  await busy.query('create table kept as select 7 as n');
+  await expect(busy.query(`copy kept to program 'true'`)).rejects.toThrow('permission denied');
+  const looping = once(busy, 'notice');
+  const endless = busy.query(`do $$ begin raise notice 'begun'; loop end loop; end $$`).catch(() => 'ended');
+  await looping;
+  process.kill(-first.pid, 'SIGKILL');
+  expect((await start(postgres, place)).addresses).toEqual(first.addresses);
+  expect(await endless).toBe('ended');
+
+  const idle = await connected();
+  expect((await idle.query('table kept')).rows).toEqual([{ n: 7 }]);
+  const told = once(idle, 'error');
+  await stop(postgres, place);
+  expect((await told)[0].message).toContain('administrator command');
 });

@@ -7,17 +7,17 @@ import { services } from '../../cli/services/index.ts';
 
 const program = join(await install(['docker-compose=5.5.1']), 'bin', 'docker-compose');
 
-function containers({ profiles = ['amqp', 'kafka'], env = {} } = {}) {
+function containers({ profiles = ['amqp', 'kafka', 'postgres'], env = {} } = {}) {
   const args = [...profiles.flatMap((profile) => ['--profile', profile]), 'config', '--format', 'json'];
   const cwd = join(import.meta.dirname, '..', '..');
   return JSON.parse(execFileSync(program, args, { cwd, env, encoding: 'utf8' })).services;
 }
 
-test('Temporal, SolrCloud and a worker start by default, and each broker with its profile', () => {
+test('Temporal, SolrCloud and a worker start by default, and each other server with its profile', () => {
   const usual = ['postgres', 'solr', 'temporal', 'temporal-ui', 'worker', 'zookeeper'];
   expect(Object.keys(containers({ profiles: [] }))).toEqual(usual);
-  for (const broker of ['amqp', 'kafka']) {
-    expect(Object.keys(containers({ profiles: [broker] }))).toEqual([...usual, broker].sort());
+  for (const [profile, name] of Object.entries({ amqp: 'amqp', kafka: 'kafka', postgres: 'database' })) {
+    expect(Object.keys(containers({ profiles: [profile] }))).toEqual([...usual, name].sort());
   }
 });
 

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { services } from '../../cli/services/index.ts';
 import { start, stop } from '../../cli/services/supervisor.ts';
+import { mysql } from './mysql-server.ts';
 
 /** Starts Temporal and Solr in a new home. With PENSTOCK_TEST_HOME it uses that one, and leaves them running. */
 export default async function setup() {
@@ -16,7 +17,7 @@ export default async function setup() {
   process.env.JAVA_TOOL_OPTIONS ??= '-XX:TieredStopAtLevel=1';
   const teardown = async () => {
     if (kept) return;
-    await Promise.all(Object.values(services).map((service) => stop(service, { root })));
+    await Promise.all([...Object.values(services), mysql].map((service) => stop(service, { root })));
     await rm(root, { recursive: true, force: true });
   };
   const started = await Promise.allSettled([start(services.temporal), start(services.solr)]);
