@@ -104,3 +104,12 @@ export function compareNumbers(a: Numeric, b: Numeric): number {
   if (left.sign !== right.sign) return order(left.sign, right.sign);
   return left.sign * (order(left.point, right.point) || order(left.digits, right.digits)) + 0;
 }
+
+/** The shortest decimal that stands for a narrow float, since 0.1 as a float is the double 0.10000000149011612. */
+export function shortestFloat(value: number, round: (value: number) => number, leastDigits: number): number | string {
+  if (!Number.isFinite(value)) return String(value);
+  for (let digits = leastDigits; ; digits++) {
+    const short = Number(value.toPrecision(digits));
+    if (round(short) === value) return short;
+  }
+}

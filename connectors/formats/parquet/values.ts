@@ -2,7 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { SchemaElement } from 'hyparquet';
 import { fromJson } from '../../../core/json.ts';
-import { digitsOf, type Numeric, numberOf, spell } from '../../../core/numbers.ts';
+import { digitsOf, type Numeric, numberOf, shortestFloat, spell } from '../../../core/numbers.ts';
 
 export type Convert = (raw: never) => unknown;
 
@@ -27,7 +27,7 @@ export function converterFor(element: SchemaElement): Convert | undefined {
   if (timed || converted.startsWith('TIME_')) return (count: Whole) => timeOfDay(BigInt(count), digits);
   if (is('INTERVAL')) return interval;
   if (is('UUID')) return (raw: Uint8Array) => raw.toHex().replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
-  if (is('FLOAT16')) return (raw: Uint8Array) => float(viewOf(raw).getFloat16(0, true), Math.f16round, 1);
+  if (is('FLOAT16')) return (raw: Uint8Array) => shortestFloat(viewOf(raw).getFloat16(0, true), Math.f16round, 1);
   if (is('JSON')) return (raw: Uint8Array) => fromJson(text(raw));
   if (is('UTF8') || is('STRING') || is('ENUM')) return text;
 
@@ -43,7 +43,7 @@ export function converterFor(element: SchemaElement): Convert | undefined {
       return (raw: bigint) =>
         timestamp(((raw >> 64n) - JULIAN_1970) * BigInt(DAY_MS * 1e6) + BigInt.asUintN(64, raw), 9, 'Z');
     case 'FLOAT':
-      return (raw: number) => float(raw, Math.fround, 6);
+      return (raw: number) => shortestFloat(raw, Math.fround, 6);
     case 'DOUBLE':
       return (raw: number) => (Number.isFinite(raw) ? raw : String(raw));
     default:
@@ -62,15 +62,6 @@ function text(raw: Uint8Array): string {
 function whole(raw: bigint): Whole {
   const value = Number(raw);
   return Number.isSafeInteger(value) ? value : raw;
-}
-
-/** The shortest decimal that stands for it, since 0.1 as a float is the double 0.10000000149011612. */
-function float(value: number, round: (value: number) => number, leastDigits: number): number | string {
-  if (!Number.isFinite(value)) return String(value);
-  for (let digits = leastDigits; ; digits++) {
-    const short = Number(value.toPrecision(digits));
-    if (round(short) === value) return short;
-  }
 }
 
 function decimal(scale: number): (raw: Whole | Uint8Array) => Numeric {
