@@ -81,6 +81,8 @@ export interface Row {
   turn?: number;
   /** Whatever the parser needs to read the row again. */
   aside: unknown;
+  /** What tells it from the source's other rows in every run, if the source has a `key`. */
+  key?: string | undefined;
   /** Its part of `meta.recordId`, once that has been asked for. */
   id?: string | undefined;
   replay?: {
@@ -160,6 +162,8 @@ export interface Reject {
   part: string;
   /** The pipeline's `id`, where it is known. */
   id?: string;
+  /** Its row's. */
+  key?: string;
   /** Only a stored reject has one, and an old one may not. */
   place?: Place | undefined;
   /** The sinks that lack the record. Absent if it reached none. */

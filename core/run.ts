@@ -42,6 +42,8 @@ export interface RunScope {
   stream: boolean;
   /** The source is a stream, or reads only what is new. A sink must not replace or delete what earlier runs wrote. */
   partial: boolean;
+  /** The source may leave out rows that have not changed: see `PublishContext.keptRows`. */
+  incremental: boolean;
   /** 16 hexadecimal digits that stand for the run's owner and this sink. A sink marks its output with ten or more. */
   tag: string;
   /** Of a sink that takes `rejects`, or an aggregate's results, in place of the records. */

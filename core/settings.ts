@@ -85,6 +85,19 @@ export function document(): z.ZodString {
   return text().meta({ kind: 'document' });
 }
 
+/** SQL. Its placeholders' values are kept apart from it: see `queryParts`. */
+export function query(): z.ZodString {
+  return text().meta({ kind: 'query' });
+}
+
+/** How a value stands in a `query`. Neither SQL nor JSON can hold this character. */
+export const inQuery = (value: string): string => `\0${JSON.stringify(value)}\0`;
+
+/** The stretches of a `query`, and the values between them. */
+export function queryParts(filled: string): (string | { value: string })[] {
+  return filled.split('\0').map((part, at) => (at % 2 === 0 ? part : { value: JSON.parse(part) }));
+}
+
 /** Any value. Unlike elsewhere, a number, `true`, `false` or `null` that is not in quotes is no text. */
 export function jsonValue(): z.ZodUnknown {
   return z.unknown().meta({ kind: 'json' });

@@ -101,6 +101,11 @@ export interface PublishContext {
   hasGaps?: boolean;
   /** The ids, a batch at a time, of the rejects that this sink lacks; undefined for one whose id is not known. */
   rejectedIds(): AsyncIterable<(string | undefined)[]>;
+  /**
+   * Of an incremental run: the rows whose records are to stay, though the run has not brought them. Those are the
+   * unchanged ones, as runs of notes of their keys; and by their keys, the rejected ones whose ids are not known.
+   */
+  keptRows?(): Promise<{ unchanged: string[]; rejected: AsyncIterable<string[]> }>;
   /** The source has ended and the run is healthy. False for each unit of a stream that goes on. */
   final: boolean;
   attempt: Attempt;
@@ -117,6 +122,8 @@ export interface Published extends Partial<SinkFigures> {
   notices?: string[];
   /** Where to look at the result. */
   link?: string;
+  /** After an incremental run: the least that `Sink.holds` should give. Without it, the next run reads every row. */
+  holds?: number | undefined;
 }
 
 export interface SinkFiles {
@@ -145,6 +152,8 @@ export interface Sink {
     maxDelete: Share;
     /** The destination has room for one owner's output only. */
     exclusive: boolean;
+    /** It goes by `keptRows`, and so can take an incremental run. */
+    byRow?: boolean;
     /** The tags of the output that is there now. */
     tags(): Promise<string[]>;
   };
@@ -157,6 +166,8 @@ export interface Sink {
   identify?(): Promise<string[]>;
   /** Whether the destination keeps the last of a key's records to arrive, so that units must load one at a time. */
   needsOrder?(): Promise<boolean>;
+  /** A number that falls if the destination loses what was published, which an incremental run would not bring again. */
+  holds?(scope: RunScope): Promise<number>;
   /** Readies the destination, once this run has it to itself. The plan may enter Temporal. */
   prepare(scope: RunScope, attempt: Attempt, preparation: Preparation): Promise<Json>;
   open(context: WriterContext): Promise<Writer>;

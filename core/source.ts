@@ -95,7 +95,7 @@ interface AnySource {
   storage?: Storage;
   /**
    * Set if a run goes on where the owner's last one published. It names the feed: a run of another starts over. Such a
-   * run is never the whole feed, so its sinks only add.
+   * run is never the whole feed, so its sinks only add; but see `SplitSource.changes`.
    */
   remembers?: string | undefined;
   /** Tries the connection, and says what it found. */
@@ -138,15 +138,47 @@ export interface Splitter<Split = Json, Position = Json> {
   /** For Temporal's web UI. */
   label(split: Split): string;
   /** From a batch's position, or else from the start. A batch lasts until the next is asked for. `leastRows` is how many a slow step would like at once. */
-  read(split: Split, from: Position | undefined, need: Need, leastRows: number | undefined): AsyncIterable<Batch>;
+  read(
+    split: Split,
+    from: Position | undefined,
+    need: Need,
+    leastRows: number | undefined,
+    attempt: Pick<Attempt, 'token' | 'signal'>,
+  ): AsyncIterable<Batch>;
 }
 
-/** A finite source that makes its own splits. */
+/** A finite source that makes its own splits. Every reading of a split in one run must give the same rows. */
 export interface SplitSource extends AnySource {
   kind: 'splits';
-  /** Settles what this run reads. The plan is saved in the store; `remember` is as for `FileSource.fetch`. */
-  plan(scope: RunScope, attempt: Attempt, remembered?: Json): Promise<{ plan: Json; remember?: Json }>;
-  splitter(plan: Json, scope: RunScope): Splitter;
+  /** The fields of which each row's `key` is made. That is then the default for the pipeline's id. */
+  key?: string[];
+  /** The most splits that may be read at once. */
+  parallel?: number;
+  /**
+   * Set, beside `remembers`, by a source that gives the whole feed unless it is lent a `lasting` folder.
+   * With `tracked`, it can then leave out the rows that have not changed.
+   */
+  changes?: {
+    tracked: boolean;
+    /** Once all splits are read: runs of notes (see `connectors/notes`) of the keys of the rows that were left out. */
+    unchanged(lasting: string, scope: RunScope): Promise<string[]>;
+  };
+  /**
+   * Settles what this run reads. The plan is saved in the store; `remember` is as for `FileSource.fetch`. `lasting` is a
+   * folder in the store, as the owner's earlier runs left it, published or not.
+   */
+  plan(scope: RunScope, attempt: Attempt, remembered?: Json, lasting?: string): Promise<SplitPlan>;
+  /** `size` is the pipeline's `units.size`. */
+  splitter(plan: Json, scope: RunScope, size: number | undefined): Splitter;
+}
+
+export interface SplitPlan {
+  plan: Json;
+  remember?: Json;
+  /** Rows that are as they were in this run will be left out. */
+  since?: string | undefined;
+  /** Why none will be, though something was remembered. It follows "since". */
+  why?: string | undefined;
 }
 
 /** A source that is read in order from a position. */

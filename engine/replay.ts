@@ -7,8 +7,8 @@ import type { Splitter } from '../core/source.ts';
 export function replaying<Split, Position>(files: Splitter<Split, Position>): Splitter<Split, Position> {
   return {
     ...files,
-    async *read(split, from, need, leastRows) {
-      for await (const batch of files.read(split, from, EVERYTHING, leastRows)) {
+    async *read(split, from, need, leastRows, attempt) {
+      for await (const batch of files.read(split, from, EVERYTHING, leastRows, attempt)) {
         const found = [...batch.rows].flatMap((stored, at) => rejectedRows(stored, need).map((row) => ({ row, at })));
         const positionAfter = (count: number): Json => batch.positionAfter?.(found[count]?.at as number);
         yield { ...batch, rows: found.map(({ row }) => row), positionAfter };
@@ -39,6 +39,7 @@ function rejectedRows(stored: Row, need: Need): Row[] {
       record: record && respelt(record, format, need),
       problem: record ? undefined : reason,
       ...{ bytes, start: 0, end: bytes.length, line, index, seq: 0, aside: undefined },
+      key: reject.key,
       id: recordId.slice(0, recordId.length - part.length),
       replay: { parts, above, place: reject.place ?? 'unknown' },
     },

@@ -9,6 +9,7 @@ const KINDS: Record<string, string> = {
   url: 'URL',
   pageExpression: 'expression',
   document: 'text',
+  query: 'SQL',
   json: 'any value',
   module: 'path',
   table: 'path',

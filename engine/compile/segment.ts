@@ -103,7 +103,7 @@ export class Segment {
 
   /** Gives the record its id, and hands it to each route that wants it. */
   private distribute(code: FunctionBuilder): void {
-    const { id, idSource, routes } = this.flow;
+    const { id, idSource, idIsKey, routes } = this.flow;
     const guarded = (stage: string, reads: Need | undefined, evaluate: () => Value): Value => {
       this.enter(code, stage, reads);
       code.line('try {');
@@ -120,7 +120,7 @@ export class Segment {
       return given;
     });
     // Many sinks never ask for it.
-    idCode = `($id ??= ${code.use(idText)}(${value.code}))`;
+    idCode = `($id ??= ${code.use(idText)}(${value.code})${idIsKey ? ' ?? $router.row().key' : ''})`;
     const matches = routes.map(
       ({ when, stage }) => when && guarded(`${stage}.when`, when.reads, () => code.evaluate(when)).code,
     );

@@ -27,7 +27,7 @@ export class Tracked implements Item {
     const { origin, index, bytes, start, end } = row;
     row.id ??= hash(
       'sha256',
-      `${origin.key}\n${index}\n${origin.text?.(row) ?? bytes.toString('latin1', start, end)}`,
+      `${origin.key}\n${row.key ?? index}\n${origin.text?.(row) ?? bytes.toString('latin1', start, end)}`,
     ).slice(0, 24);
     return row.id + this.part;
   }

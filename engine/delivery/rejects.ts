@@ -26,6 +26,7 @@ export class Rejects {
     const { row, part, id, recordId } = item;
     const { origin, line, index } = row;
     const reject: Reject = { reason, stage, file: origin.file, line, index, format: origin.format, recordId, part, id };
+    if (row.key !== undefined) reject.key = row.key;
     if (sinks) reject.sinks = sinks;
     if (!this.rows.has(row)) this.bytes += row.end - row.start;
     this.rows.set(row, (this.rows.get(row) ?? new Map()).set(part, { item, reject }));

@@ -36,6 +36,8 @@ export interface Flow {
   id: Expression;
   /** The `id` setting, if the file has one. */
   idSource: string | undefined;
+  /** A record for which `id` gives nothing has its row's key. */
+  idIsKey: boolean;
   routes: Route[];
   /** The way of this flow's rejects, if any sink takes them. */
   rejects: Flow | undefined;
@@ -76,6 +78,7 @@ export async function compileFlow(pipeline: Pipeline, from: string | undefined):
     steps,
     id,
     idSource,
+    idIsKey: isSource && idSource === undefined && 'key' in pipeline.source,
     routes,
     rejects,
     compiler,
@@ -106,8 +109,11 @@ function needBefore(stages: Stage[], after: Need): Need {
 }
 
 /** A reject, or a window's row, is told apart by its recordId; a group of a whole run by its `by` values. */
-function defaultId({ definition }: Pipeline, from: string | undefined): string {
-  if (from === undefined) return 'r.id';
+function defaultId({ definition, source }: Pipeline, from: string | undefined): string {
+  if (from === undefined) {
+    const [key = 'id', ...more] = (source.kind === 'splits' && source.key) || [];
+    return more.length > 0 ? 'undefined' : key === 'id' ? 'r.id' : `r[${JSON.stringify(key)}] ?? r.id`;
+  }
   const aggregate = definition.settings.aggregates[from];
   if (aggregate === undefined || isWindowed(aggregate)) return 'meta.recordId';
   const by = Object.keys(aggregate.by ?? {}).map((name) => `r[${JSON.stringify(name)}]`);

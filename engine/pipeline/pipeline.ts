@@ -39,6 +39,7 @@ export class Pipeline {
   readonly definition: Definition;
   readonly registry: Registry;
   readonly places: Places;
+  readonly assets: Assets;
   readonly compiler: Compiler;
   readonly sinks = new Map<string, Sink>();
   source!: Source;
@@ -49,7 +50,6 @@ export class Pipeline {
   readonly redact: Redact = (text) => this.redactor(text);
   private redactor!: Redact;
   private readonly secrets = new Map<string, string>();
-  private readonly assets: Assets;
   private readonly flows = new Map<string | undefined, Promise<Flow>>();
 
   private constructor(definition: Definition, { registry, places, assets, startedAt }: Surroundings) {

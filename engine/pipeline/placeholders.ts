@@ -1,3 +1,4 @@
+import { inQuery } from '../../core/settings.ts';
 import { suggest } from '../nearest.ts';
 
 // `${{price}}` is a dollar sign before a template's value.
@@ -33,16 +34,17 @@ export class Placeholders {
 
   /** Throws an Error that names a placeholder with no value. */
   fill(text: string, kind?: string): string {
-    let inQuery = false;
+    let isPastPath = false;
     let last = 0;
     return text.replace(PLACEHOLDER, (_, name: string | undefined, at: number) => {
-      inQuery ||= kind === 'url' && text.slice(last, at).includes('?');
+      isPastPath ||= kind === 'url' && text.slice(last, at).includes('?');
       last = at;
       if (name === undefined) return '${';
       const value = this.valueOf(name.trim());
+      if (kind === 'query') return inQuery(value);
       if (kind === 'document') return escapedFor(text, value);
-      if (inQuery) return encodeURIComponent(value);
-      inQuery = kind === 'url' && value.includes('?');
+      if (isPastPath) return encodeURIComponent(value);
+      isPastPath = kind === 'url' && value.includes('?');
       return value;
     });
   }

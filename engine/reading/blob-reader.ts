@@ -1,7 +1,8 @@
 import type { Blob, BlobFormat, BlobRows } from '../../core/blob.ts';
 import type { Cursor } from '../../core/format.ts';
 import { toJson } from '../../core/json.ts';
-import type { Batch, Origin, Row, Rows } from '../../core/records.ts';
+import { LazyRows } from '../../core/lazy-rows.ts';
+import type { Batch, Origin, Row } from '../../core/records.ts';
 import type { Label } from '../../core/source.ts';
 import { type Bytes, CHUNK_BYTES } from './bytes.ts';
 import { type Places, readFile } from './files.ts';
@@ -61,61 +62,28 @@ export async function* readBlob(
       text: ({ aside }) => toJson(found.record(aside as number)),
       fetchOriginal: original && (({ aside }) => original(aside as number)),
     };
-    yield {
-      rows: new LazyRows(found, origin, Math.ceil((bytes * UNPACKED) / length)),
-      position,
-      names,
-      notices,
-      bytes,
-    };
+    const weight = Math.ceil((bytes * UNPACKED) / length);
+    yield { rows: new LazyRows((at) => rowAt(found, at, origin, weight), length), position, names, notices, bytes };
   }
 }
 
-/** Makes a row only when it is asked for, so that most die young. It has no bytes: its `end` says what it weighs. */
-class LazyRows implements Rows {
-  readonly length: number;
-  private readonly found: BlobRows;
-  private readonly origin: Origin;
-  private readonly weight: number;
-  private readonly start: number;
-
-  constructor(found: BlobRows, origin: Origin, weight: number, start = 0, end = found.length) {
-    this.found = found;
-    this.origin = origin;
-    this.weight = weight;
-    this.start = start;
-    this.length = end - start;
-  }
-
-  at(place: number): Row | undefined {
-    if (place >= this.length || place < -this.length) return undefined;
-    const { found, origin, weight } = this;
-    const at = this.start + (place < 0 ? place + this.length : place);
-    const index = found.position.index - found.length + at;
-    const problem = found.problem?.(at);
-    const record = problem === undefined ? found.record(at) : undefined;
-    const line = found.line?.(at) ?? index + 1;
-    return {
-      origin,
-      record,
-      problem,
-      bytes: EMPTY,
-      start: 0,
-      end: weight,
-      line,
-      index,
-      seq: index,
-      aside: at,
-      id: undefined,
-    };
-  }
-
-  slice(start = 0, end = this.length): Rows {
-    const [from, to] = [start, end].map((place) => this.start + Math.min(place, this.length));
-    return new LazyRows(this.found, this.origin, this.weight, from, to);
-  }
-
-  *[Symbol.iterator](): Iterator<Row> {
-    for (let at = 0; at < this.length; at++) yield this.at(at) as Row;
-  }
+/** It has no bytes: its `end` says what it weighs. */
+function rowAt(found: BlobRows, at: number, origin: Origin, weight: number): Row {
+  const index = found.position.index - found.length + at;
+  const problem = found.problem?.(at);
+  const record = problem === undefined ? found.record(at) : undefined;
+  const line = found.line?.(at) ?? index + 1;
+  return {
+    origin,
+    record,
+    problem,
+    bytes: EMPTY,
+    start: 0,
+    end: weight,
+    line,
+    index,
+    seq: index,
+    aside: at,
+    id: undefined,
+  };
 }

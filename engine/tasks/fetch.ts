@@ -15,15 +15,18 @@ import type { Input } from '../reading/inputs.ts';
 import { spoolInto } from '../reading/reading.ts';
 import { replayable } from '../replayable.ts';
 import { identityOfRun } from '../store-layout.ts';
+import { planChanges } from './changes.ts';
 import { doubtOf, noteDoubt } from './doubt.ts';
 import { endInterruptedRuns } from './interrupted.ts';
 import type { Job, Task } from './job.ts';
-import { recall, rememberLater, remembers, toBeRemembered } from './memory.ts';
+import { recall, rememberLater, remembers, type SourceMemory, toBeRemembered } from './memory.ts';
 
 // zlib and the disk work on Node's own threads, of which there are four.
 const EXTRACTED_AT_ONCE = 3;
 // Each file on a server takes a few round trips.
 const OPENED_AT_ONCE = 16;
+
+type SavedPlan = { plan: Json; notices?: string[] };
 
 const isInput = (found: Input | string): found is Input => typeof found !== 'string';
 
@@ -41,11 +44,12 @@ export async function saveManifest(job: Job, key: string, inputs: Input[], notic
 async function ask<T>(
   job: Job,
   attempt: Attempt,
-  question: (remembered: Json) => Promise<T & { remember?: Json }>,
+  question: (remembered: Json, memory: SourceMemory | undefined) => Promise<T & { remember?: Json }>,
 ): Promise<T> {
   if (remembers(job)) await endInterruptedRuns(job, attempt);
-  const remembered = (await recall(job, attempt))?.position;
-  const answer = await question(remembered);
+  const memory = await recall(job, attempt);
+  const remembered = memory?.position;
+  const answer = await question(remembered, memory);
   if (remembers(job)) await rememberLater(job, answer.remember ?? remembered, attempt);
   return answer;
 }
@@ -60,8 +64,12 @@ export const fetch: Task<'fetch'> = async (job, _, attempt) => {
   }
   const key = `${job.folder}/files-${attempt.token}.json`;
   if (source.kind === 'splits' && !replays) {
-    const { plan } = await ask(job, attempt, (remembered) => source.plan(job.scope(), attempt, remembered));
-    await job.saveList(key, { plan });
+    const { plan, notices = [] } = await ask<SavedPlan>(job, attempt, (remembered, memory) =>
+      source.changes && memory
+        ? planChanges(job, source, memory, attempt)
+        : source.plan(job.scope(), attempt, remembered),
+    );
+    await job.saveList(key, { plan, notices });
     return { key, label: 'no files' };
   }
   const reading = job.pipeline.reading({ ...NOTHING, closed: false });
@@ -75,7 +83,8 @@ export const fetch: Task<'fetch'> = async (job, _, attempt) => {
 
 /** Lists the inputs in the fetched files. Large ones that cannot be read from an offset are extracted to the store. */
 export const unzip: Task<'unzip'> = async (job, { key }, attempt) => {
-  if (job.pipeline.source.kind === 'splits' && !job.run.replays) return { key, files: 0, bytes: 0, notices: [] };
+  if (job.pipeline.source.kind === 'splits' && !job.run.replays)
+    return { key, files: 0, bytes: 0, notices: (await job.list<SavedPlan>(key)).notices ?? [] };
   const files = await job.list<SourceFile[]>(key);
   const manifest = `${job.folder}/inputs-${attempt.token}.json`;
   if (job.run.replays)

@@ -38,10 +38,9 @@ export const finish: Task<'finish'> = async (job, publication, attempt) => {
 async function complete(job: Job, publisher: Publisher): Promise<Report> {
   const tally = await publisher.publish();
   await noteSuccession(job, tally.counts.read + tally.counts.expanded);
-  const empty =
-    tally.counts.read === 0
-      ? [job.run.replays ? 'There were no rejects to replay.' : 'The source had no records.']
-      : [];
+  const isEmpty =
+    tally.counts.read === 0 && !(job.scope().incremental && (await job.history.find(job.run.id))?.partial);
+  const empty = isEmpty ? [job.run.replays ? 'There were no rejects to replay.' : 'The source had no records.'] : [];
   return conclude(job, publisher, { ...tally, notices: mergeNotices(tally.notices, empty) }, { status: 'completed' });
 }
 

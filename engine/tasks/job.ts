@@ -10,6 +10,7 @@ import type { Identity } from '../ownership/identity.ts';
 import { readerOf } from '../ownership/reader.ts';
 import { defaultOwner, tagOf } from '../ownership/tags.ts';
 import type { Catalog } from '../pipeline/catalog.ts';
+import { isIncremental, readsOnlyNew } from '../pipeline/incremental.ts';
 import { unpin } from '../pipeline/pin.ts';
 import { Pipeline } from '../pipeline/pipeline.ts';
 import { cacheFolder, identityOfRun, runFolder } from '../store-layout.ts';
@@ -77,12 +78,15 @@ export class Job {
   scope(sink?: string): RunScope {
     const { run, stream, owner, store } = this;
     const own = sink === undefined ? 'source' : `sinks/${sink}`;
+    const from = this.pipeline.definition.settings.sinks[sink ?? '']?.from;
+    const incremental = isIncremental(this.pipeline);
     return {
       run,
       stream,
-      partial: stream || this.pipeline.source.remembers !== undefined,
+      partial: stream || readsOnlyNew(this.pipeline) || (incremental && from === 'rejects'),
+      incremental: incremental && from === undefined,
       tag: tagOf(owner, sink ?? ''),
-      from: this.pipeline.definition.settings.sinks[sink ?? '']?.from,
+      from,
       reader: readerOf(run, this.pipeline.definition),
       wrote: (tag) => this.wrote(tag),
       store,

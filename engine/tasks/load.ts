@@ -79,7 +79,7 @@ export const load: Task<'load'> = async (job, { plans, manifest, unit: ref, pass
   try {
     await unit.open();
     const read = (): AsyncIterable<Batch> =>
-      timed(splitter.read(split, unit.state.position as never, flow.need, flow.stride), flow.stride);
+      timed(splitter.read(split, unit.state.position as never, flow.need, flow.stride, attempt), flow.stride);
     const pace = { intervalMs: CHECKPOINT_MS, waits: false, isOver: () => attempt.signal.aborted };
     const ended = await deliver(read, unit, pace);
     return {

@@ -10,6 +10,7 @@ import type { UnitState } from '../delivery/unit.ts';
 import { digest } from '../digest.ts';
 import { storedParams } from '../ownership/parameters.ts';
 import { aggregateRoute } from '../pipeline/flow.ts';
+import { changesOf } from '../pipeline/incremental.ts';
 import type { Pipeline } from '../pipeline/pipeline.ts';
 import { keptSourceKey, positionsFolder } from '../store-layout.ts';
 import type { Job } from './job.ts';
@@ -18,7 +19,7 @@ export interface SourceMemory extends ReturnType<typeof describe> {
   key: string;
   /** The run that has it, or had it last. */
   run: Run;
-  /** Where a stream keeps its files. */
+  /** Where the source keeps its files. */
   folder: string;
   position?: Json;
   /** The aggregates' open windows, by a hash of their settings. */
@@ -110,7 +111,7 @@ export async function recall(job: Job, attempt: Attempt): Promise<SourceMemory |
 }
 
 /** The memory that the run has recalled. A stream that 0.1.0 began has recalled none, and its files lie in its own folder. */
-async function heldMemory(job: Job): Promise<SourceMemory> {
+export async function heldMemory(job: Job): Promise<SourceMemory> {
   const key = await findDocument<string>(job.store, pointerKey(job));
   if (key === undefined) return { ...newMemory(job), folder: job.scope().scratch };
   const memory = await findDocument<SourceMemory>(job.store, key);
@@ -135,7 +136,7 @@ export function openWindows(job: Job, memory: SourceMemory | undefined): UnitSta
 }
 
 export function noticesOf(job: Job, memory: SourceMemory | undefined): string[] {
-  if (!memory?.published) return memory?.warning ? [memory.warning] : [];
+  if (!memory?.published || changesOf(job.pipeline)) return memory?.warning ? [memory.warning] : [];
   const { published, sinks, warning, windows = {} } = memory;
   const hashes = sinkHashes(job.pipeline);
   const added = [...job.pipeline.sinks.keys()].filter((_, at) =>

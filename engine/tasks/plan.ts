@@ -11,6 +11,7 @@ import { historyOf, recognise, register } from '../ownership/identity.ts';
 import { pathOf } from '../ownership/location.ts';
 import { defaultOwner } from '../ownership/tags.ts';
 import { findPipeline } from '../pipeline/catalog.ts';
+import { readsOnlyNew } from '../pipeline/incremental.ts';
 import { openFile } from '../pipeline/open.ts';
 import { snapshot } from '../pipeline/pin.ts';
 import type { Pipeline } from '../pipeline/pipeline.ts';
@@ -63,7 +64,7 @@ export async function plan(host: Host, args: Args<'plan'>, attempt: Attempt): Re
   );
   await Promise.all([
     saveDocument(host.store, identityOfRun(id), identity),
-    history.begin({ run, owner, continuous: stream, partial: source.remembers !== undefined }),
+    history.begin({ run, owner, continuous: stream, partial: readsOnlyNew(pipeline) }),
   ]);
   // Several pipelines may declare one owner.
   const holders = [identity.seed, ...(definition.owner ? [owner] : [])];
@@ -78,7 +79,10 @@ export async function plan(host: Host, args: Args<'plan'>, attempt: Attempt): Re
       ...positionLocks(pipeline, owner),
     ],
     aggregates,
-    parallel: ordered ? 1 : definition.settings.units.parallel,
+    parallel: Math.min(
+      definition.settings.units.parallel,
+      ordered ? 1 : (source.kind === 'splits' && source.parallel) || Infinity,
+    ),
     // What a replay cannot mend stays a reject, which is no reason to keep back what it did mend.
     maxRejects: replayed ? { percent: 100 } : definition.settings.rejects?.max,
     summary: `${definition.name}: ${replayed ? 'rejects' : Object.keys(definition.settings.source)[0]} → ${[...sinks.keys(), ...Object.keys(aggregates)].join(', ')}`,

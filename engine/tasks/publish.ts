@@ -2,13 +2,15 @@ import type { Attempt } from '../../core/attempt.ts';
 import { plus } from '../../core/counts.ts';
 import { saveDocument } from '../../core/documents.ts';
 import type { Publication } from '../../core/protocol.ts';
+import type { Reject } from '../../core/records.ts';
 import { type Ledger, mergeNotices } from '../../core/report.ts';
-import type { PublishContext, Sink, SinkFigures } from '../../core/sink.ts';
+import type { PublishContext, Published, Sink, SinkFigures } from '../../core/sink.ts';
 import type { StreamSource } from '../../core/source.ts';
 import { stateOf } from '../delivery/unit.ts';
 import { readRejects } from '../history.ts';
 import { assertPinned } from '../pipeline/pin.ts';
 import { padded, publishingKey, unitFolder } from '../store-layout.ts';
+import { rememberHoldings, unchangedRows } from './changes.ts';
 import { doubtOf } from './doubt.ts';
 import type { Job, Task } from './job.ts';
 import { remember, rememberLater, remembers, streamScope, toBeRemembered } from './memory.ts';
@@ -46,8 +48,11 @@ export class Publisher {
     this.sinks = [...job.pipeline.sinks].map(([name, sink]) => {
       const accepted = all.reduce((sum, { checkpoint }) => sum + (checkpoint.sinks[name] ?? 0), 0);
       const rejectedIds = (): AsyncIterable<(string | undefined)[]> => this.rejectedIds(name);
+      const scope = job.scope(name);
+      const keptRows = async () => ({ unchanged: await unchangedRows(job), rejected: this.namelessKeys(name) });
       const context = {
-        scope: job.scope(name),
+        scope,
+        keptRows: scope.incremental && !job.run.replays ? keptRows : undefined,
         plan: plans[name],
         outputs: outputsOf(all, name),
         accepted,
@@ -93,10 +98,12 @@ export class Publisher {
     const tally = { ...structuredClone(publication.tally), notices: this.notices };
     // A sink may keep what a replay will need to know of the round.
     const hasRejects = this.rejectFiles().length > 0;
+    const holdings: Record<string, number | undefined> = {};
     for (const { name, sink, context } of this.sinks) {
       context.attempt.assertLive();
       const idle = !context.final && context.accepted === 0 && sink.roll === undefined && !hasRejects;
-      const { notices, link, ...figures } = idle ? { notices: [], link: undefined } : await sink.publish(context);
+      const { notices, link, holds, ...figures }: Published = idle ? {} : await sink.publish(context);
+      holdings[name] = holds;
       tally.sinks[name] = plus(tally.sinks[name] ?? NO_FIGURES, { written: context.accepted, ...figures });
       tally.notices = mergeNotices(tally.notices, notices?.map(redact));
       if (link !== undefined) tally.links[name] = redact(link);
@@ -104,6 +111,7 @@ export class Publisher {
     const round = job.stream ? publication.receipts[0]?.latest.at(-1) : undefined;
     const reached = round && (await stateOf(job.store, round.checkpoint));
     if (remembers(job)) {
+      if (job.scope().incremental) await rememberHoldings(job, holdings, attempt);
       await remember(job, tally, reached, attempt);
       await job.store.remove(publishingKey(job.run.id));
     }
@@ -142,6 +150,15 @@ export class Publisher {
   }
 
   private async *rejectedIds(sink: string): AsyncIterable<(string | undefined)[]> {
+    for await (const rejects of this.rejectsLackedBy(sink)) yield rejects.map(({ id }) => id);
+  }
+
+  private async *namelessKeys(sink: string): AsyncIterable<string[]> {
+    for await (const rejects of this.rejectsLackedBy(sink))
+      yield rejects.flatMap(({ id, key }) => (id === undefined ? (key ?? []) : []));
+  }
+
+  private async *rejectsLackedBy(sink: string): AsyncIterable<Pick<Reject, 'id' | 'key'>[]> {
     const { from, steps = [] } = this.job.pipeline.definition.settings.sinks[sink] ?? {};
     if (from === 'rejects') return;
     // A reject has the id of the whole record, and the parts that a sink's own steps make of it have others.
@@ -150,7 +167,9 @@ export class Publisher {
       (file) => file.kept.includes('/aggregate-rejects/') === (from !== undefined),
     )) {
       const rejects = await readRejects(this.job.store, kept);
-      yield rejects.filter(({ sinks }) => sinks?.includes(sink) ?? true).map(({ id }) => (splits ? undefined : id));
+      yield rejects
+        .filter(({ sinks }) => sinks?.includes(sink) ?? true)
+        .map(({ id, key }) => ({ id: splits ? undefined : id, key }));
     }
   }
 }

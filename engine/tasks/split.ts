@@ -29,7 +29,7 @@ export async function splitterOf(job: Job, { key, from }: Manifest): Promise<Spl
   const { source, inputs, plainInputs, definition } = job.pipeline;
   const isSource = from === undefined && job.run.replays === undefined;
   if (isSource && source.kind === 'splits')
-    return source.splitter((await job.list<{ plan: Json }>(key)).plan, job.scope());
+    return source.splitter((await job.list<{ plan: Json }>(key)).plan, job.scope(), definition.settings.units.size);
   const files = fileSplitter(
     isSource ? inputs : plainInputs,
     () => job.list<Input[]>(key),

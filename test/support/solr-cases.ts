@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { idHash } from '../../connectors/sinks/solr/ids/runs.ts';
+import { idHash } from '../../connectors/notes/runs.ts';
 import { askSolr, dropCollection, search, select, solrUrl, uniqueName } from './solr.ts';
 import { itemOf, loadIntoSolr, solrSink } from './solr-load.ts';
 import { solrRelay } from './solr-relay.ts';

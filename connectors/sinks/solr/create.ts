@@ -1,7 +1,8 @@
-import type { Run } from '../../../core/run.ts';
+import type { Run, RunScope } from '../../../core/run.ts';
 import type { Request, SolrClient } from './cluster/client.ts';
 import { createCollection } from './cluster/collections.ts';
 import { deleteConfigset, deriveConfigset, OWN_CONFIG } from './cluster/configsets.ts';
+import { ROW_FIELD } from './ids/kept-rows.ts';
 import { MARK_FIELD } from './ids/marks.ts';
 import type { NewField } from './schema/additions.ts';
 import { compareDeclared } from './schema/declared.ts';
@@ -18,12 +19,17 @@ export function configsetOf({ collection }: SolrSettings, run: Run): string {
   return `${collection}.${run.id}${OWN_CONFIG}`;
 }
 
+export function ownFields({ mode }: SolrSettings, { incremental }: RunScope): NewField[] {
+  return mode === 'sync' ? [MARK_FIELD, ...(incremental ? [ROW_FIELD] : [])] : [];
+}
+
 /** Creates a collection with its fields where Solr allows that. Otherwise they are left for the Schema API. */
-export function creator(client: SolrClient, settings: SolrSettings, run: Run, inferred: NewField[]): Create {
+export function creator(client: SolrClient, settings: SolrSettings, scope: RunScope, inferred: NewField[]): Create {
+  const { run } = scope;
   return async (name, properties) => {
     const template = await Template.load(client);
     const declared = template ? compareDeclared(settings.fields, template.schema, NEW_COLLECTION).missing : [];
-    const fields = [...declared, ...inferred, ...(settings.mode === 'sync' ? [MARK_FIELD] : [])];
+    const fields = [...declared, ...inferred, ...ownFields(settings, scope)];
     const xml = fields.length > 0 ? template?.withFields(fields) : undefined;
     const config = configsetOf(settings, run);
     const derived = xml !== undefined && (await deriveConfigset(client, config, SCHEMA_FILE, xml));

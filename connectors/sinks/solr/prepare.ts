@@ -6,9 +6,9 @@ import { chainTraits } from './cluster/chain.ts';
 import { type SolrClient, SolrError } from './cluster/client.ts';
 import { admin, CREATED, countDocuments, isHalfMade, type Located, locate } from './cluster/collections.ts';
 import { hasOneShard } from './cluster/documents.ts';
-import { type Create, creator, NEW_COLLECTION } from './create.ts';
+import { type Create, creator, NEW_COLLECTION, ownFields } from './create.ts';
 import { closeEarlier, fenceOf, raiseFence } from './fence/aliases.ts';
-import { MARK_FIELD, marksCoverOwnIds } from './ids/marks.ts';
+import { marksCoverOwnIds } from './ids/marks.ts';
 import type { Plan } from './plan.ts';
 import { takeBaseline } from './proof/baseline.ts';
 import { createGeneration, generationOf, isCopied } from './rebuild.ts';
@@ -160,7 +160,7 @@ export async function prepareRun(
       deferred: true,
     };
   }
-  const create = creator(client, settings, scope.run, inferred ?? []);
+  const create = creator(client, settings, scope, inferred ?? []);
   const located = await provide(client, settings, scope, live, create).catch(async (error: unknown) => {
     // A Solr that died while copying a configuration fails once more, and only then clears the copy away.
     if (!(error instanceof SolrError && /core creation failed/i.test(error.said))) throw error;
@@ -178,7 +178,7 @@ export async function prepareRun(
     plan.since = await takeBaseline(client, plan, key);
     const replacing =
       plan.mode === 'sync'
-        ? (await takeSnapshot(client, plan, state, scope, attempt)) > 0
+        ? (await takeSnapshot({ client, plan, state, scope, attempt })) > 0
         : plan.mode === 'rebuild' && live.kind !== 'missing';
     plan.suspect = feed.suspect && replacing && !scope.run.force;
     plan.origin = await traceOrigin(scope);
@@ -225,6 +225,6 @@ async function fitSchema(
     surveyed: false,
   };
   const current = retyped.length > 0 ? await retypeFields(client, plan.collection, schema, retyped) : schema;
-  const fitted = await addFields(client, plan, current, marked ? [...missing, MARK_FIELD] : missing);
+  const fitted = await addFields(client, plan, current, [...missing, ...ownFields(settings, scope)]);
   return [{ ...plan, coversOwnIds: marksCoverOwnIds(fitted) }, schema.uniqueKey];
 }

@@ -8,6 +8,7 @@ import { commit, ensureLeaders } from './cluster/commit.ts';
 import { closeFence } from './fence/aliases.ts';
 import { doubtNotices, withChannel } from './fence/channel.ts';
 import { guardDeletes } from './guard.ts';
+import { holdings } from './holdings.ts';
 import { verdictOf } from './ids/reconcile.ts';
 import { findTwins } from './ids/twins.ts';
 import type { Plan, Progress } from './plan.ts';
@@ -30,9 +31,9 @@ export async function approveRun(client: SolrClient, settings: SolrSettings, con
   const { mode, collection } = context.plan as Plan;
   if (mode === 'upsert') return;
   const { accepted, scope } = context;
-  const { duplicates, held, vanished, nameless } = await verdictOf(context);
+  const { duplicates, held, vanished, nameless, kept = 0 } = await verdictOf(context);
   const lost = whySpared(context, nameless) ? 0 : vanished;
-  if (mode === 'sync') return guardDeletes(settings, scope.run, { accepted, held, lost });
+  if (mode === 'sync') return guardDeletes(settings, scope.run, { accepted: accepted + kept, held, lost });
 
   const live = await locate(client, settings.collection);
   if (live.kind === 'collection' && live.name === collection) return;
@@ -128,5 +129,6 @@ export async function publishRun(
   }
   const duplicates = (verdict?.duplicates ?? 0) + superseded;
   const link = `${client.url}/${settings.collection}/select?q=*:*`;
-  return { written: accepted - unchanged - superseded, unchanged, deleted, duplicates, notices, link };
+  const holds = context.keptRows && verdict && (await holdings(client, settings, scope, verdict));
+  return { written: accepted - unchanged - superseded, unchanged, deleted, duplicates, notices, link, holds };
 }

@@ -1,6 +1,7 @@
 import type { Refusal, WriterContext } from '../../../core/sink.ts';
+import { RunWriter } from '../../notes/runs.ts';
 import type { Channel } from './fence/channel.ts';
-import { RunWriter, WRITTEN } from './ids/runs.ts';
+import { WRITTEN } from './ids/fates.ts';
 import type { Baseline, Progress } from './plan.ts';
 import type { Audit } from './proof/audit.ts';
 import { resend } from './proof/resend.ts';

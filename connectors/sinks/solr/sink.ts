@@ -23,6 +23,7 @@ import { explainAbsence } from './cluster/collections.ts';
 import { identify } from './cluster/identity.ts';
 import { mayCopy, refuseCopies } from './copies.ts';
 import { doubtNotices } from './fence/channel.ts';
+import { countHeld } from './holdings.ts';
 import type { Plan } from './plan.ts';
 import { prepareRun } from './prepare.ts';
 import { reviewRun } from './proof/review.ts';
@@ -58,7 +59,7 @@ export class SolrSink implements Sink {
     this.reads = { fields: new Set(Object.keys(fields).filter((name) => !name.includes('.'))), rest: true };
     const tags = (): Promise<string[]> => this.inRun(undefined, (client) => tagsIn(client, settings));
     this.needsWholeFeed = mode !== 'upsert';
-    if (this.needsWholeFeed) this.replaces = { maxDelete, exclusive: mode === 'rebuild', tags };
+    if (this.needsWholeFeed) this.replaces = { maxDelete, exclusive: mode === 'rebuild', byRow: mode === 'sync', tags };
     if (mode === 'rebuild') this.rollback = async () => rollBack(await this.client(), collection);
   }
 
@@ -68,6 +69,10 @@ export class SolrSink implements Sink {
 
   async identify(): Promise<string[]> {
     return identify(await this.client(), this.settings.collection);
+  }
+
+  async holds(scope: RunScope): Promise<number> {
+    return countHeld(await this.client(), this.settings, scope);
   }
 
   async prepare(scope: RunScope, attempt: Attempt, preparation: Preparation): Promise<Plan> {

@@ -1,13 +1,12 @@
 import { type InlineOrStored, inlined, storeIfLarge } from '../../../core/documents.ts';
 import type { BatchWriter, Outputs, SurveyContext, WriterContext } from '../../../core/sink.ts';
+import { idHash, readRun, WORDS } from '../../notes/runs.ts';
 import type { SolrClient } from './cluster/client.ts';
 import { countDocuments } from './cluster/collections.ts';
 import { IDS_A_QUERY } from './cluster/documents.ts';
 import { countPresent, hasRecordId, looksLikeRecordId, type RecordIds } from './copies.ts';
 import { guardDeletes } from './guard.ts';
-import { hexOf } from './ids/marks.ts';
-import { idHash, readRun, WORDS } from './ids/runs.ts';
-import { snapshotKey } from './ids/snapshot.ts';
+import { hexOf, snapshotKey } from './ids/marks.ts';
 import type { Plan } from './plan.ts';
 import type { NewField } from './schema/additions.ts';
 import { Flattener, fieldName } from './schema/flatten.ts';

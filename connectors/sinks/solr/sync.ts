@@ -1,19 +1,21 @@
 import type { Attempt } from '../../../core/attempt.ts';
 import { Fault } from '../../../core/faults.ts';
-import type { RunScope } from '../../../core/run.ts';
-import type { Request, SolrClient } from './cluster/client.ts';
+import { mergeRuns, RunWriter, readRun, saveRun, WORDS } from '../../notes/runs.ts';
+import type { Request } from './cluster/client.ts';
 import type { CollectionState } from './cluster/collections.ts';
 import { commit } from './cluster/commit.ts';
 import { countMatches } from './cluster/documents.ts';
-import { hexOf, MARK, wordAt } from './ids/marks.ts';
-import { HELD, mergeRuns, RunWriter, readRun, saveRun, WORDS } from './ids/runs.ts';
-import { snapshotKey } from './ids/snapshot.ts';
+import { HELD, MADE_FROM } from './ids/fates.ts';
+import { ROW, rowsKey } from './ids/kept-rows.ts';
+import { hexOf, MARK, snapshotKey, wordAt } from './ids/marks.ts';
 import type { Plan } from './plan.ts';
 import { type Inquiry, MOST_REPEATS } from './proof/listing.ts';
 
 const DELETES_A_REQUEST = 1000;
 /** Enough of a reply for a mark that is cut in two, or for the error that ends it. */
 const REPLY_TAIL = 64 * 1024;
+
+type Listing = Omit<Inquiry, 'channel'> & { state: CollectionState | undefined; attempt: Attempt };
 
 /** The snapshot holds an inherited document's content with one bit changed, so it is written again with our tag. */
 const lastWord = (word: number, isInherited: boolean): number => (word ^ Number(isInherited)) >>> 0;
@@ -22,12 +24,17 @@ const lastWord = (word: number, isInherited: boolean): number => (word ^ Number(
  * Saves the marks of the committed documents that are ours. Records are compared with this and not with the live index,
  * so a record that is written twice, because of a crash, is still counted as written. Gives their number.
  */
-export async function takeSnapshot(
-  client: SolrClient,
-  plan: Plan,
-  state: CollectionState | undefined,
-  scope: RunScope,
-  attempt: Attempt,
+export async function takeSnapshot(listing: Listing): Promise<number> {
+  const { scope } = listing;
+  if (scope.incremental) await saveValues(listing, ROW, MADE_FROM, rowsKey(scope));
+  return saveValues(listing, MARK, HELD, snapshotKey(scope));
+}
+
+async function saveValues(
+  { client, plan, state, scope, attempt }: Listing,
+  field: string,
+  fate: number,
+  key: string,
 ): Promise<number> {
   const { collection, tag, inherited = [] } = plan;
   const tags = [tag, ...inherited];
@@ -37,7 +44,8 @@ export async function takeSnapshot(
   const marks = new RegExp(`"(${tags.join('|')})([0-9a-f]{40})"`, 'g');
   const request = exportRequest(
     collection,
-    `${MARK}:${inherited.length > 0 ? '[0 TO g]' : `${tag}*`}`,
+    field,
+    `${field}:${inherited.length > 0 ? '[0 TO g]' : `${tag}*`}`,
     cores.length > 1,
   );
   let [rest, held] = ['', 0];
@@ -47,7 +55,7 @@ export async function takeSnapshot(
     for (const match of text.matchAll(marks)) {
       const hex = match[2] as string;
       const last = lastWord(wordAt(hex, 4), match[1] !== tag);
-      notes.add(wordAt(hex, 0), wordAt(hex, 1), HELD, wordAt(hex, 2), wordAt(hex, 3), last);
+      notes.add(wordAt(hex, 0), wordAt(hex, 1), fate, wordAt(hex, 2), wordAt(hex, 3), last);
       held++;
       end = match.index + match[0].length;
     }
@@ -60,16 +68,16 @@ export async function takeSnapshot(
     throw new Fault('transient', `Cannot list the documents in ${collection}: ${said}.`);
   }
   await notes.save();
-  await saveRun(scope.store, snapshotKey(scope), mergeRuns(scope.store, notes.keys, `${folder}/merged`));
+  await saveRun(scope.store, key, mergeRuns(scope.store, notes.keys, `${folder}/merged`));
   await scope.store.remove(folder);
   return held;
 }
 
 /** `/export` reads one core. A streaming expression has Solr gather it from the leader of every shard. */
-function exportRequest(collection: string, q: string, gathered: boolean): Request {
-  const sort = `${MARK} asc`;
-  if (!gathered) return { path: `${collection}/export`, query: { q, fl: MARK, sort } };
-  const expr = `search("${collection}", q="${q}", fl="${MARK}", sort="${sort}", qt="/export")`;
+function exportRequest(collection: string, field: string, q: string, gathered: boolean): Request {
+  const sort = `${field} asc`;
+  if (!gathered) return { path: `${collection}/export`, query: { q, fl: field, sort } };
+  const expr = `search("${collection}", q="${q}", fl="${field}", sort="${sort}", qt="/export")`;
   return { path: `${collection}/stream`, query: { expr, 'shards.preference': 'replica.leader:true' } };
 }
 

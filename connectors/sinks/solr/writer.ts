@@ -2,11 +2,13 @@ import { messageOf } from '../../../core/faults.ts';
 import { toJson } from '../../../core/json.ts';
 import type { Fields, Item } from '../../../core/records.ts';
 import { type BatchWriter, type Entry, type Refusal, SurveyNeeded, type WriterContext } from '../../../core/sink.ts';
+import { idHash } from '../../notes/runs.ts';
+import { openSnapshot, type SnapshotHandle } from '../../notes/snapshot.ts';
 import { hasRecordId } from './copies.ts';
 import type { Channel } from './fence/channel.ts';
-import { contentHash, hexOf, MARK, wordAt } from './ids/marks.ts';
-import { idHash, KEPT, UNCHANGED } from './ids/runs.ts';
-import { openSnapshot, type SnapshotHandle, snapshotKey } from './ids/snapshot.ts';
+import { KEPT, UNCHANGED } from './ids/fates.ts';
+import { rowMember } from './ids/kept-rows.ts';
+import { contentHash, hexOf, MARK, snapshotKey, wordAt } from './ids/marks.ts';
 import { loadWinners, placeOf } from './ids/winners.ts';
 import { untouched } from './in-place.ts';
 import type { Plan, Progress } from './plan.ts';
@@ -26,6 +28,8 @@ interface Document extends Placed, Pick<Entry, 'size'> {
   waiting: Fields | undefined;
   /** Solr has its mark, but an in-place update may have changed it. */
   marked: boolean;
+  /** See `rowMember`. */
+  madeFrom: string;
 }
 
 interface Parts {
@@ -108,7 +112,8 @@ class SolrWriter implements BatchWriter<Document> {
     if (plan.mayCopy && !plan.surveyed && hasRecordId(item)) throw new SurveyNeeded();
     if (plan.mode === 'rebuild') before.recordIds ||= hasRecordId(item);
     const columns = this.flattener.flatten(record, id);
-    const open = this.serializer.serialize(id, columns);
+    const madeFrom = this.madeFrom(id, row.key);
+    const open = this.serializer.serialize(id, columns)?.concat(madeFrom);
     const marked = this.handle !== undefined && (this.isHeld(id, open) || this.isHeldWithoutOwnId(id, columns));
     if (marked && (open === undefined || !columns.some(({ field }) => field?.inPlace)))
       return void this.leave({ id, seq, nth });
@@ -118,7 +123,7 @@ class SolrWriter implements BatchWriter<Document> {
     const route = (stream ? undefined : this.target.leaders?.shardOf(id)) ?? '';
     const size = waiting ? toJson(waiting).length : bytes.length;
     const late = row.replay && lateOf(row.replay, part);
-    return { size, route, id, bytes, waiting, marked, seq, nth, turn: row.turn ?? seq, late };
+    return { size, route, id, bytes, waiting, marked, madeFrom, seq, nth, turn: row.turn ?? seq, late };
   }
 
   async send(entries: Document[]): Promise<Refusal[]> {
@@ -154,6 +159,11 @@ class SolrWriter implements BatchWriter<Document> {
   private leave({ id, seq, nth }: Pick<Placed, 'id' | 'seq' | 'nth'>): void {
     this.unchanged++;
     this.sender.notes?.note(id, UNCHANGED, this.context.unit, seq, nth);
+  }
+
+  private madeFrom(id: string, key: string | undefined): string {
+    const { tag } = this.plan;
+    return key === undefined || key === id || !tag || !this.context.scope.incremental ? '' : rowMember(tag, id, key);
   }
 
   /** Whether the snapshot has the document's mark. */
@@ -204,7 +214,7 @@ class SolrWriter implements BatchWriter<Document> {
     this.flattener = new Flattener(this.schema, this.plan);
     this.serializer = new Serializer(this.schema);
     eachWaiting((columns, entry) => {
-      entry.bytes = this.finish(entry.id, this.serializer.serialize(entry.id, columns) as string);
+      entry.bytes = this.finish(entry.id, this.serializer.serialize(entry.id, columns) + entry.madeFrom);
       entry.waiting = undefined;
     });
     return reasons;

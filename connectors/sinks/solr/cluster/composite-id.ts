@@ -1,13 +1,8 @@
+import { avalanche } from '../../../avalanche.ts';
+
 function scramble(block: number): number {
   const k = Math.imul(block, 0xcc9e2d51);
   return Math.imul((k << 15) | (k >>> 17), 0x1b873593);
-}
-
-/** MurmurHash3's last step: every bit of the result depends on every bit given. */
-export function avalanche(state: number): number {
-  let h = Math.imul(state ^ (state >>> 16), 0x85ebca6b);
-  h = Math.imul(h ^ (h >>> 13), 0xc2b2ae35);
-  return h ^ (h >>> 16);
 }
 
 /** MurmurHash3, x86, 32 bits, seed 0, of the text's UTF-8. */

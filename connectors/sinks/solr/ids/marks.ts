@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import type { RunScope } from '../../../../core/run.ts';
 import type { NewField } from '../schema/additions.ts';
 import { OWN_ID } from '../schema/flatten.ts';
 import type { Schema } from '../schema/schema.ts';
@@ -10,6 +11,9 @@ import type { Schema } from '../schema/schema.ts';
 export const MARK = '_penstock_mark_';
 
 export const MARK_FIELD: NewField = { name: MARK, type: 'string', list: false, hidden: true };
+
+/** The run of notes that has the marks which Solr held when the run began. */
+export const snapshotKey = (scope: RunScope): string => `${scope.scratch}/snapshot`;
 
 /**
  * Version 0.1 left a record's own id out of the document and its mark. Where it made the mark's field, which then has no

@@ -1,8 +1,10 @@
 import { findDocument, saveDocument } from '../../../../core/documents.ts';
 import type { PublishContext } from '../../../../core/sink.ts';
+import { fateOf, RunWriter } from '../../../notes/runs.ts';
 import type { Plan, Progress } from '../plan.ts';
-import { REJECTED, RunWriter } from './runs.ts';
-import { snapshotKey } from './snapshot.ts';
+import { REJECTED } from './fates.ts';
+import { openKeptRows, rowsKey } from './kept-rows.ts';
+import { snapshotKey } from './marks.ts';
 import { type Content, eachId, type IdSummary } from './summaries.ts';
 
 /** What a finite load's ids come to. */
@@ -18,6 +20,9 @@ export interface Verdict {
   changedRuns?: string[];
   /** Rejects with no id, any of which may be a document that seems to have left. */
   nameless: number;
+  /** In an incremental run: the documents that stay for their rows' sake, and those of such rows that another has replaced. */
+  kept?: number;
+  displaced?: number;
 }
 
 /** The runs in which a finite load's writers noted their records. */
@@ -47,26 +52,35 @@ async function reconcile(context: PublishContext): Promise<Verdict> {
     const rejected = new RunWriter(store, `${folder}/rejected`);
     for await (const ids of rejectedIds()) {
       for (const id of ids) {
-        if (id === undefined) verdict.nameless++;
-        else rejected.note(id, REJECTED);
+        if (id !== undefined) rejected.note(id, REJECTED);
+        else if (!context.keptRows) verdict.nameless++;
       }
       await rejected.saveIfFull();
     }
     await rejected.save();
-    runs.push(snapshotKey(scope), ...rejected.keys);
+    runs.push(snapshotKey(scope), ...rejected.keys, ...(context.keptRows ? [rowsKey(scope)] : []));
   } else if ((plan as Plan).mode === 'rebuild') {
     for await (const ids of rejectedIds()) verdict.nameless += ids.filter((id) => id === undefined).length;
   }
 
   const vanished = new RunWriter(store, `${folder}/vanished`);
   const changed = new RunWriter(store, `${folder}/changed`);
-  await eachId({ store, runs, folder, attempt, savers: [vanished, changed] }, (summary, neighbours) => {
-    const { held, records, rejected } = summary;
+  const keptRows = (plan as Plan).mode === 'sync' ? await openKeptRows(context, folder) : undefined;
+  let [kept, displaced] = [0, 0];
+  const visit = (summary: IdSummary, neighbours: IdSummary[]): void => {
+    const { held, records, rejected, madeFrom } = summary;
     if (records > 1) verdict.duplicates += records - 1;
     if (records > 0 && !rejected) verdict.expected++;
     else if (held && rejected) verdict.expected++;
     if (!held) return;
     verdict.held += held.length;
+    const [row] = keptRows?.snapshot.find(madeFrom?.[0] ?? summary.high, madeFrom?.[1] ?? summary.low) ?? [];
+    if (row && records === 0 && !rejected) {
+      kept++;
+      verdict.expected++;
+      return;
+    }
+    if (row && records > 0 && fateOf(row, 0) !== REJECTED) displaced++;
     if (held.length === 1 && (records > 0 || rejected)) {
       if (summary.written > 0 && !rejected && !summary.unchecked) changed.repeat(summary, 0, ...(held[0] as Content));
       return;
@@ -75,8 +89,9 @@ async function reconcile(context: PublishContext): Promise<Verdict> {
     if (claimants.some((other) => other.rejected || other.unchecked)) return;
     verdict.vanished += Math.max(held.length - claimants.length, 0);
     for (const content of unclaimed(held, claimants)) vanished.repeat(summary, 0, ...content);
-  });
-  return { ...verdict, vanishedRuns: vanished.keys, changedRuns: changed.keys };
+  };
+  await eachId({ store, runs, folder, attempt, savers: [vanished, changed] }, visit).finally(keptRows?.release);
+  return { ...verdict, kept, displaced, vanishedRuns: vanished.keys, changedRuns: changed.keys };
 }
 
 /**

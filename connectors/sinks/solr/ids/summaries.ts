@@ -1,19 +1,7 @@
 import type { Attempt } from '../../../../core/attempt.ts';
 import type { Storage } from '../../../../core/storage.ts';
-import {
-  checkOf,
-  FOUND,
-  fateOf,
-  HELD,
-  type IdHash,
-  KEPT,
-  mergeRuns,
-  REJECTED,
-  RESENT,
-  WANTED,
-  WORDS,
-  WRITTEN,
-} from './runs.ts';
+import { checkOf, fateOf, type IdHash, mergeRuns, WORDS } from '../../../notes/runs.ts';
+import { FOUND, HELD, KEPT, MADE_FROM, REJECTED, RESENT, WANTED, WRITTEN } from './fates.ts';
 
 export type Content = [number, number, number];
 
@@ -35,6 +23,8 @@ export interface IdSummary extends IdHash {
   /** The hashes of the content that Solr held. Marks have no check, so these may be of other ids with the same hash. */
   held: Content[] | undefined;
   kept: Content[] | undefined;
+  /** The hash of the key of the row that the held document was made from, where that is not its id. */
+  madeFrom: [number, number] | undefined;
 }
 
 interface Merge {
@@ -94,6 +84,7 @@ function summaryOf(summaries: IdSummary[], notes: Uint32Array, at: number): IdSu
     found: false,
     held: undefined,
     kept: undefined,
+    madeFrom: undefined,
   };
   summaries.push(summary);
   return summary;
@@ -108,6 +99,7 @@ function addNote(summary: IdSummary, notes: Uint32Array, at: number): void {
   else if (fate === RESENT) summary.resent = true;
   else if (fate === FOUND) summary.found = true;
   else if (fate === HELD) summary.held = [...(summary.held ?? []), [a, b, c]];
+  else if (fate === MADE_FROM) summary.madeFrom = [a, b];
   else if (fate === KEPT) summary.kept = [...(summary.kept ?? []), [a, b, c]];
   else {
     summary.records++;

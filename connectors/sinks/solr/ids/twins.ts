@@ -1,12 +1,13 @@
 // A mark has 64 bits of its id's hash. If one id leaves the feed as another with that hash arrives, the notes show just
 // a changed document. Solr then holds one more than it should, and the ids under the old marks show which.
+
+import { checkOf, idCheck, idHash, RunWriter, readRun, WORDS } from '../../../notes/runs.ts';
 import { countMatches, listIds } from '../cluster/documents.ts';
 import type { Inquiry } from '../proof/listing.ts';
 import { Schema } from '../schema/schema.ts';
 import { marksQuery } from '../sync.ts';
 import { MARK } from './marks.ts';
 import type { Verdict } from './reconcile.ts';
-import { checkOf, idCheck, idHash, RunWriter, readRun, WORDS } from './runs.ts';
 
 const NOTES_A_QUERY = 500;
 

@@ -1,7 +1,8 @@
 import { Fault } from '../../../../core/faults.ts';
+import { RunWriter } from '../../../notes/runs.ts';
 import { commit } from '../cluster/commit.ts';
 import { latestVersion } from '../cluster/documents.ts';
-import { RunWriter, WANTED } from '../ids/runs.ts';
+import { WANTED } from '../ids/fates.ts';
 import { eachId, type IdSummary } from '../ids/summaries.ts';
 import { WinnerLists } from '../ids/winners.ts';
 import type { Baseline } from '../plan.ts';

@@ -1,12 +1,13 @@
 import { Fault } from '../../../../core/faults.ts';
 import type { PublishContext } from '../../../../core/sink.ts';
 import type { Storage } from '../../../../core/storage.ts';
+import { idHash, mergeRuns, RunWriter, saveRun } from '../../../notes/runs.ts';
+import { openSnapshot, type SnapshotHandle } from '../../../notes/snapshot.ts';
 import type { SolrClient } from '../cluster/client.ts';
 import { commit } from '../cluster/commit.ts';
 import { countMatches, IDS_A_QUERY, idsQuery, listIds, VERSION } from '../cluster/documents.ts';
 import type { Channel } from '../fence/channel.ts';
-import { FOUND, idHash, mergeRuns, RunWriter, saveRun } from '../ids/runs.ts';
-import { openSnapshot, type SnapshotHandle } from '../ids/snapshot.ts';
+import { FOUND } from '../ids/fates.ts';
 import type { Plan } from '../plan.ts';
 
 /** How often a write or a delete is repeated before Solr is taken not to keep it. */

@@ -1,6 +1,7 @@
 import { Fault } from '../../../../core/faults.ts';
+import { RunWriter } from '../../../notes/runs.ts';
 import type { Channel } from '../fence/channel.ts';
-import { FOUND, RESENT, RunWriter } from '../ids/runs.ts';
+import { FOUND, RESENT } from '../ids/fates.ts';
 import { loadWinners } from '../ids/winners.ts';
 import type { Posted } from '../refusals.ts';
 import { Target } from '../target.ts';

@@ -1,8 +1,9 @@
 import type { PublishContext } from '../../../../core/sink.ts';
+import { RunWriter } from '../../../notes/runs.ts';
 import type { SolrClient } from '../cluster/client.ts';
 import { commit } from '../cluster/commit.ts';
 import { withChannel } from '../fence/channel.ts';
-import { RunWriter, WRITTEN } from '../ids/runs.ts';
+import { WRITTEN } from '../ids/fates.ts';
 import { placeOf } from '../ids/winners.ts';
 import type { Baseline, Plan, Progress } from '../plan.ts';
 import { type Audit, audit, type Claim, claimAfter } from './audit.ts';

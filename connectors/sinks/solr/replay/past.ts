@@ -1,8 +1,8 @@
 import { findDocument } from '../../../../core/documents.ts';
 import { type Place, type Row, rejectedPart } from '../../../../core/records.ts';
 import type { RunScope } from '../../../../core/run.ts';
-import { checkOf, idCheck, idHash } from '../ids/runs.ts';
-import { openSnapshot, type SnapshotHandle } from '../ids/snapshot.ts';
+import { checkOf, idCheck, idHash } from '../../../notes/runs.ts';
+import { openSnapshot, type SnapshotHandle } from '../../../notes/snapshot.ts';
 import type { Plan } from '../plan.ts';
 import { originOf, type Span } from './spans.ts';
 

@@ -1,8 +1,9 @@
 import type { Fields } from '../../../../core/records.ts';
 import type { Refusal, WriterContext } from '../../../../core/sink.ts';
+import { RunWriter } from '../../../notes/runs.ts';
 import { IDS_A_QUERY, idsQuery, search } from '../cluster/documents.ts';
 import { Declines } from '../declined.ts';
-import { RunWriter, WRITTEN } from '../ids/runs.ts';
+import { WRITTEN } from '../ids/fates.ts';
 import type { Plan, Progress } from '../plan.ts';
 import type { Placed, Sender } from '../senders.ts';
 import type { Target } from '../target.ts';

@@ -1,9 +1,10 @@
 import { findDocument, saveDocument } from '../../../../core/documents.ts';
 import type { RunScope } from '../../../../core/run.ts';
 import type { PublishContext } from '../../../../core/sink.ts';
+import { mergeRuns, RunWriter, saveRun } from '../../../notes/runs.ts';
 import type { SolrClient } from '../cluster/client.ts';
+import { WRITTEN } from '../ids/fates.ts';
 import { notesOf } from '../ids/reconcile.ts';
-import { mergeRuns, RunWriter, saveRun, WRITTEN } from '../ids/runs.ts';
 import type { Plan, Progress } from '../plan.ts';
 import { takeBaseline } from '../proof/baseline.ts';
 import { readSpool, spoolFolder, spoolsOf } from '../proof/spool.ts';

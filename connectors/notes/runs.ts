@@ -1,5 +1,5 @@
-import type { Storage } from '../../../../core/storage.ts';
-import { avalanche } from '../cluster/composite-id.ts';
+import type { Storage } from '../../core/storage.ts';
+import { avalanche } from '../avalanche.ts';
 
 /**
  * A note is six 32-bit words: two of an id's hash; one with the id's check and, in its low four bits, what became of
@@ -9,20 +9,6 @@ import { avalanche } from '../cluster/composite-id.ts';
 export const WORDS = 6;
 const NOTE_BYTES = WORDS * 4;
 
-/** Followed by the record's unit, its row's `seq`, and which of that row's records it is. */
-export const WRITTEN = 0;
-export const UNCHANGED = 1;
-/** Solr held it when the run began. Followed by the hash of its content. */
-export const HELD = 2;
-export const REJECTED = 3;
-/** It is to be sent again. Followed by the record's place, as `WRITTEN` is. */
-export const WANTED = 4;
-export const RESENT = 5;
-/** Solr has committed what was sent. */
-export const FOUND = 6;
-/** A record has this content, of several that Solr held under the hash. Followed by the content's hash. */
-export const KEPT = 7;
-
 export interface IdHash {
   high: number;
   low: number;
@@ -30,7 +16,7 @@ export interface IdHash {
   check: number;
 }
 
-export const fateOf = (notes: Uint32Array, at: number): number => (notes[at + 2] as number) & 15;
+export const fateOf = (notes: ArrayLike<number>, at: number): number => (notes[at + 2] as number) & 15;
 export const checkOf = (notes: ArrayLike<number>, at: number): number => (notes[at + 2] as number) >>> 4;
 
 /** Leaves room for a note's place beside its first word, in a double. */

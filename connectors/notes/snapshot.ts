@@ -2,18 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { asFault } from '../../../../core/faults.ts';
-import type { RunScope } from '../../../../core/run.ts';
-import type { Storage } from '../../../../core/storage.ts';
+import { asFault } from '../../core/faults.ts';
+import type { Storage } from '../../core/storage.ts';
 import { readRun, WORDS } from './runs.ts';
 
 const PAGE_NOTES = 64;
 const MOST_BYTES_IN_MEMORY = 8 * 1024 * 1024;
 const LINGER_MS = 10_000;
-
-export function snapshotKey(scope: RunScope): string {
-  return `${scope.scratch}/snapshot`;
-}
 
 const shared = new Map<string, { snapshot: Promise<Snapshot>; users: number; timer?: NodeJS.Timeout }>();
 
@@ -31,7 +26,7 @@ export async function openSnapshot(store: Storage, run: string, lingerMs = LINGE
   clearTimeout(handle.timer);
   const snapshot = await handle.snapshot.catch((error: unknown) => {
     shared.delete(key);
-    throw asFault(error, 'Cannot copy the list of indexed documents to a temporary file');
+    throw asFault(error, 'Cannot copy a list of ids to a temporary file');
   });
   const release = (): void => {
     if (--handle.users > 0) return;
