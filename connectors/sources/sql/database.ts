@@ -13,8 +13,10 @@ export interface Database {
 
 export async function openDatabase(settings: AddressSettings, directory: string): Promise<Database> {
   const url = parseUrl(settings.url);
-  const driver = (await import('./postgres/driver.ts')).postgres;
-  void databaseOf;
+  const driver =
+    databaseOf(url) === 'postgres'
+      ? (await import('./postgres/driver.ts')).postgres
+      : (await import('./mysql/driver.ts')).mysql;
   return {
     driver,
     name: url.pathname.slice(1) || 'query',
