@@ -67,10 +67,11 @@ export async function shopPipeline(url, settings = {}) {
   const [dir, store, collection] = [folder(), folder(), uniqueName('shop')];
   const [name, taskQueue] = [uniqueName('shop'), randomUUID()];
   onTestFinished(() => dropCollection(collection));
-  function edit({ solr = {}, sinks = {}, ...changes } = {}) {
+  function edit(more = {}) {
+    const { solr = {}, sinks = {}, ...changes } = { ...settings, ...more };
     const search = { solr: { collection, mode: 'sync', fields: SHOP_FIELDS, ...solr } };
     const source = { sql: shopSource('${env.DATABASE_URL}') };
-    const pipeline = { source, steps: SHOP_STEPS, units: { size: '4kB' }, ...settings, ...changes };
+    const pipeline = { source, steps: SHOP_STEPS, units: { size: '4kB' }, ...changes };
     writeFiles(dir, { [`${name}.yaml`]: { ...pipeline, sinks: { search, ...sinks } } });
   }
   edit();
