@@ -56,7 +56,7 @@ withParams(
 withParams(command('check <file>', 'validate a pipeline and try its connections', () => import('./commands/check.ts')));
 command(
   'init <url-or-path>',
-  'sample a feed and write a pipeline that loads it into Solr',
+  "sample a feed, or look at a database's table, and write a pipeline that loads it into Solr",
   () => import('./commands/init.ts'),
 )
   .option('-o, --output <file>', "the file to write (default: the feed's name, with .yaml)")
@@ -64,7 +64,11 @@ command(
   .option('--encoding <name>', 'the character set of text that is not UTF-8, such as windows-1252')
   .option('--records <path>', 'the list to read, where JSON or XML has several')
   .option('--sheet <name>', 'the sheet to read, where a workbook has several')
-  .option('--entries <glob>', 'read only these entries of an archive');
+  .option('--entries <glob>', 'read only these entries of an archive')
+  .option('--table <name>', 'the table or view to read, where the URL is postgres:// or mysql://')
+  .option('--key <columns>', 'the columns that tell its rows apart, with commas (default: its primary key)', (text) =>
+    text.split(',').map((name) => name.trim()),
+  );
 command('worker <dir>', "serve a folder's pipelines by name", () => import('./commands/worker.ts'))
   .option('--task-queue <name>', 'the task queue to poll', DEFAULT_TASK_QUEUE)
   .option('--threads <count>', 'threads that read and transform (default: one a core)', positive)

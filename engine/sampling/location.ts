@@ -125,3 +125,21 @@ export function locate(place: string, name: string, directory: string, entries?:
   const source = { file: { path: path.replaceAll('${', () => '$${'), entries } };
   return { given: source, written: source, ...hidden };
 }
+
+/** The `sql` source's `url`, and apart from it a `password`, which then needs no escapes. */
+export function locateDatabase(
+  place: string,
+  name: string,
+): { address: { url: string; password?: string }; variables: Location['variables'] } {
+  const hidden = { variables: {}, secrets: new Map<string, string>() };
+  const [, before, inLogin, after] = /^([^/]*\/\/[^/?#:]*):([^/?#]*)(@.*)$/s.exec(place) ?? [];
+  const bare = before === undefined ? place : `${before}${after}`;
+  const inQuery = /(?<=[?&])password=([^&]*)&?/gi;
+  const given = inLogin || [...bare.matchAll(inQuery)].at(-1)?.[1];
+  const url = bare.replace(inQuery, '').replace(/[?&]$/, '');
+  if (!given) return { address: { url }, variables: {} };
+  const password = given.includes('${')
+    ? given
+    : hider(name, hidden)(given, 'password', "the user's password, decoded");
+  return { address: { url, password }, variables: hidden.variables };
+}

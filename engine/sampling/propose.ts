@@ -65,7 +65,7 @@ function formatOf(
   return { setting: stated ?? (uniform ? format : undefined) };
 }
 
-function render(pipeline: Record<string, unknown>, heading: string, comments: Record<string, string[]>): string {
+export function render(pipeline: Record<string, unknown>, heading: string, comments: Record<string, string[]>): string {
   const document = new Document(pipeline, { aliasDuplicateObjects: false });
   document.commentBefore = ` ${heading}`;
   for (const { key } of isMap(document.contents) ? document.contents.items : []) {

@@ -95,3 +95,7 @@ async function tlsOf(
     return { required: mode === 'require', options: { ...options, rejectUnauthorized: false } };
   throw new Fault('pipeline', 'The sslmode in url must be disable, prefer, require, verify-ca or verify-full.');
 }
+
+export function untrusted({ shown }: Pick<Address, 'shown'>, why: string): Fault {
+  return new Fault('permanent', `Cannot agree on TLS with ${shown}: ${why}. Check tls.ca, and the host's name in url.`);
+}

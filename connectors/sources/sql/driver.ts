@@ -1,5 +1,6 @@
 // What differs between databases. All other SQL that the source writes is understood by each of them.
 import type { Address } from './address.ts';
+import type { CatalogQueries } from './catalog.ts';
 import type { Statement } from './statement.ts';
 
 /** A column of a query's result. It is saved with the run's plan. */
@@ -32,6 +33,7 @@ export interface Session {
 export interface Driver {
   /** Once `signal` fires, the session's calls throw. */
   connect(address: Address, signal: AbortSignal): Promise<Session>;
+  catalog: CatalogQueries;
   /** Finds the next quoted text, quoted name or comment in a query. It is global. */
   quoted: RegExp;
   /** A name as SQL. */

@@ -1,6 +1,7 @@
 // MySQL 8 and later, and MariaDB.
 import type { Column, Driver } from '../driver.ts';
 import { bound, type Statement, sql } from '../statement.ts';
+import { catalog } from './catalog.ts';
 import { connect } from './session.ts';
 import { converter } from './values.ts';
 
@@ -30,6 +31,7 @@ function hashed(table: string, column: Column): string {
 
 export const mysql: Driver = {
   connect,
+  catalog,
   quoted: /'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`|(?:#|--(?!\S))[^\n]*|\/\*.*?\*\//gs,
   name,
   value,

@@ -1,8 +1,9 @@
 import { asFault, codeOf, Fault, messageOf } from '../../../../core/faults.ts';
-import type { Address } from '../address.ts';
+import { type Address, untrusted } from '../address.ts';
 import type { Column, Driver, Session } from '../driver.ts';
 import { allRows } from '../rows.ts';
 import { bound, type Statement, sql } from '../statement.ts';
+import { catalog } from './catalog.ts';
 import { Connection } from './connection.ts';
 import { converterFor, kindOf } from './values.ts';
 
@@ -20,6 +21,7 @@ function faultOf(error: unknown, { shown }: Address, signal: AbortSignal): Fault
     return new Fault('transient', `Cannot read ${shown} for now: ${message}.`);
   if (/password must be a string/.test(message))
     return new Fault('permanent', `${shown} asks for a password. Give it in url or as password.`);
+  if (/CERT|^UNABLE_TO_/.test(code)) return untrusted({ shown }, message);
   if (!isServers) return asFault(error, `Cannot reach ${shown}`);
   const advice = code === '57014' ? 'Give the key an index, or lower units.size.' : (error as { hint?: string }).hint;
   return new Fault('permanent', `${shown} says: ${message}.${advice ? ` ${advice}` : ''}`);
@@ -81,6 +83,7 @@ const name = (text: string): string => `"${text.replaceAll('"', '""')}"`;
 
 export const postgres: Driver = {
   connect,
+  catalog,
   quoted:
     /--[^\r\n]*|\/\*.*?\*\/|(?<![\w$])[eE]'(?:[^'\\]|\\.|'')*'|'(?:[^']|'')*'|"(?:[^"]|"")*"|(?<![\w$])(\$(?:[a-zA-Z_]\w*)?\$).*?\1/gs,
   name,
