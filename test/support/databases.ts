@@ -33,6 +33,7 @@ const CLIENTS = {
     const options = { multipleStatements: true, timezone: 'Z', supportBigNumbers: true, allowPublicKeyRetrieval: true };
     const client = await createConnection({ uri, ...options });
     client.on('error', () => {});
+    await client.query("set time_zone = '+00:00'");
     async function query(text: string, values = []) {
       const [result, fields] = await client.query(text, values);
       const last = fields && !fields[0]?.name ? result.at(-1) : result;

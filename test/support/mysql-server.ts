@@ -36,7 +36,8 @@ export const mysql: Service<'sql'> = {
       await rename(draft, tables);
     }
     const listen = ['--bind-address=127.0.0.1', `--port=${ports.sql}`, '--socket='];
-    return { command, args: [...SETTINGS, `--datadir=${tables}`, ...listen] };
+    // Nothing may rely on a server being in UTC.
+    return { command, args: [...SETTINGS, `--datadir=${tables}`, ...listen, '--default-time-zone=-07:00'] };
   },
   addresses: (ports) => ({ mysql: `mysql://root:${MYSQL_PASSWORD}@127.0.0.1:${ports.sql}/mysql` }),
   async answers(ports) {

@@ -3,9 +3,10 @@ import { connect as connectSocket, type Socket } from 'node:net';
 import { Readable } from 'node:stream';
 import mysql2, { type Connection, type FieldPacket, type PrepareStatementInfo, type SslOptions } from 'mysql2';
 import { asFault, codeOf, Fault, messageOf } from '../../../../core/faults.ts';
-import type { Address } from '../address.ts';
+import { LIMITS } from '../../../../core/limits.ts';
+import { type Address, untrusted } from '../address.ts';
 import type { Column, Session } from '../driver.ts';
-import { allRows } from '../rows.ts';
+import { allRows, tooLarge } from '../rows.ts';
 import { bound, render, type Statement, sql } from '../statement.ts';
 import { Chunks } from './chunks.ts';
 import { cellText, columnOf } from './values.ts';
@@ -53,8 +54,8 @@ function faultOf(error: unknown, address: Address): Fault {
   // A last word from the server to an idle client has its number for a code.
   if (isCut || code === 'PROTOCOL_CONNECTION_LOST' || TRANSIENT_ERRORS.has(errno || Number(code)))
     return new Fault('transient', `${doing}: ${message}`);
-  if (code === 'HANDSHAKE_SSL_ERROR')
-    return new Fault('permanent', `${doing}: ${message}. Check tls.ca, and the host's name in url.`);
+  if (code === 'ER_NET_PACKET_TOO_LARGE' && sqlState === undefined) return tooLarge();
+  if (code === 'HANDSHAKE_SSL_ERROR') return untrusted(address, message);
   return sqlState === undefined ? asFault(error, doing) : new Fault('permanent', `${doing}: ${message}`);
 }
 
@@ -103,6 +104,7 @@ class MysqlSession implements Session {
       // Only asked for without TLS, where the server's identity is taken on trust in any case.
       allowPublicKeyRetrieval: true,
       connectTimeout: CONNECT_MS,
+      maxAllowedPacket: LIMITS.recordBytes,
       flags: ['-LOCAL_FILES'],
       rowsAsArray: true,
       dateStrings: true,

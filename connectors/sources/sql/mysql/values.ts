@@ -1,7 +1,7 @@
 // MySQL's types: the text of a cell, and the value that a record holds for it.
 import mysql2, { type FieldPacket } from 'mysql2';
 import { fromJson } from '../../../../core/json.ts';
-import { digitsOf, numberOf, shortestFloat, spell } from '../../../../core/numbers.ts';
+import { numberOf, shortestFloat } from '../../../../core/numbers.ts';
 import type { Column } from '../driver.ts';
 
 const { Types, Charsets } = mysql2;
@@ -80,7 +80,8 @@ const CONVERTERS: Record<string, (text: string) => unknown> = {
   // BOOLEAN is only a name for TINYINT(1), which holds other numbers too.
   flag: (text) => (text === '0' || text === '1' ? text === '1' : Number(text)),
   bit: (text) => text !== '0',
-  decimal: (text) => (text.length <= 15 ? Number(text) : numberOf(spell(digitsOf(text)))),
+  // ZEROFILL puts zeros before it.
+  decimal: (text) => numberOf(text[0] === '0' ? text.replace(/^0+(?=\d)/, '') : text),
   float,
   double: Number,
   vector: (text) => (JSON.parse(text) as number[]).map(float),
