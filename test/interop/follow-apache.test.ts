@@ -2,19 +2,19 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, chmodSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import getPort from 'get-port';
 import { expect, onTestFinished, test } from 'vitest';
 import { exportOf } from '../../examples/erp-feed/orders.ts';
 import { folder, until } from '../support/cli.ts';
 import { erpFeed } from '../support/erp-feed.ts';
 import { Rig } from '../support/follow-rig.ts';
 import { cancelled } from '../support/follow-run.ts';
+import { freePort } from '../support/ports.ts';
 
 /** Debian's httpd on a folder, set to compress whatever it may. */
 async function apache() {
   const root = folder();
   chmodSync(root, 0o755);
-  const port = await getPort({ host: '127.0.0.1' });
+  const port = await freePort();
   const modules = ['mpm_event', 'authz_core', 'filter', 'deflate'];
   const config = [
     ...modules.map((name) => `LoadModule ${name}_module /usr/lib/apache2/modules/mod_${name}.so`),

@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { newScope } from '../support/http-scope.ts';
 import { drain, item, javaClient, kafkaSink, kafkaSource, numbered, readFrom, sinkRun } from '../support/kafka.ts';
-import { freePort, ownBroker } from '../support/kafka-brokers.ts';
+import { ownBroker } from '../support/kafka-brokers.ts';
+import { freePort } from '../support/ports.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'penstock-tls-'));
 

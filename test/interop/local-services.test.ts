@@ -2,11 +2,16 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
-import { kafka } from '../../cli/services/kafka.ts';
+import { kafka as localKafka } from '../../cli/services/kafka.ts';
 import { postgres } from '../../cli/services/postgres.ts';
 import { start, stop } from '../../cli/services/supervisor.ts';
-import { temporal } from '../../cli/services/temporal.ts';
+import { temporal as localTemporal } from '../../cli/services/temporal.ts';
 import { folder } from '../support/cli.ts';
+import { freePort } from '../support/ports.ts';
+
+// On the usual ports they would race with the servers that other files start.
+const kafka = { ...localKafka, ports: { broker: await freePort(), controller: await freePort() } };
+const temporal = { ...localTemporal, ports: { grpc: await freePort(), ui: await freePort() } };
 
 function placeFor(service) {
   const place = { root: folder() };

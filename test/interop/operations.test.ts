@@ -1,9 +1,9 @@
 import { appendFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import getPort from 'get-port';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { endingOf } from '../../control/runs.ts';
 import { folder, launch, penstock, project, published, run, startWorker, until, writeFiles } from '../support/cli.ts';
+import { freePort } from '../support/ports.ts';
 import { slowProject } from '../support/slow.ts';
 import { checkpoints, historiesOf, openRun, startIngest, temporalCli } from '../support/temporal.ts';
 
@@ -110,7 +110,7 @@ describe('a worker', () => {
     expect((await leaving.kill('SIGTERM')).status).toBe(0);
 
     openGate(dir);
-    const [metrics, health] = [await getPort(), await getPort()];
+    const [metrics, health] = [await freePort(), await freePort()];
     await startWorker(dir, {
       taskQueue: leaving.taskQueue,
       args: ['--metrics', `${metrics}`, '--health', `${health}`],

@@ -67,7 +67,7 @@ test.each([
   ['stream', 'spins after an await', atSecond('await 0; for (;;);'), PLACE],
   ['stream', 'spins as it loads', 'for (;;); export default (r) => r', 'The loading of ./s.js'],
 ])('with %s, a script that %s ends the run at its timeout', async (source, _, script, place) => {
-  expect((await failureOf(scripted(source, script, '500ms'))).error).toContain(`${place} did not end within 500ms`);
+  expect((await failureOf(scripted(source, script, '1s'))).error).toContain(`${place} did not end within 1s`);
 });
 
 test('a reducer that spins ends the run after five minutes', async () => {

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { allDocuments, askSolr, select } from '../support/solr.ts';
+import { allDocuments, askSolr, QUICK_RETURN, select } from '../support/solr.ts';
 import { loadIntoSolr } from '../support/solr-load.ts';
 import { solrNodes } from '../support/solr-nodes.ts';
 import { solrRelay } from '../support/solr-relay.ts';
@@ -32,7 +32,7 @@ async function createCollection(name) {
 
 beforeAll(async () => {
   zkHost = `${await startZooKeeper()}/search`;
-  const options = { args: ['--zk-host', zkHost], env: { ZK_CREATE_CHROOT: 'true', ZK_CLIENT_TIMEOUT: '6000' } };
+  const options = { args: ['--zk-host', zkHost], env: { ...QUICK_RETURN, ZK_CREATE_CHROOT: 'true' } };
   nodes = [await startNode(options), await startNode(options)];
   process.env.SOLR_URL = nodes[0].url;
   await createCollection('pairs');

@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
 import { folder, jsonLines, startWorker, until, writeFiles } from '../support/cli.ts';
-import { allDocuments, askSolr, loseLogs } from '../support/solr.ts';
+import { allDocuments, askSolr, loseLogs, QUICK_RETURN } from '../support/solr.ts';
 import { loadIntoSolr } from '../support/solr-load.ts';
 import { solrNodes } from '../support/solr-nodes.ts';
 import { solrRelay, withoutRights } from '../support/solr-relay.ts';
@@ -11,7 +11,7 @@ let node: Awaited<ReturnType<typeof startNode>>;
 
 beforeAll(async () => {
   // With no commits of its own, Solr has nothing but its log for what a run sends.
-  node = await startNode({ env: { SOLR_OPTS: '-XX:TieredStopAtLevel=1 -Dsolr.autoCommit.maxTime=-1' } });
+  node = await startNode({ env: { ...QUICK_RETURN, SOLR_OPTS: '-Dsolr.autoCommit.maxTime=-1' } });
   process.env.SOLR_URL = node.url;
 });
 

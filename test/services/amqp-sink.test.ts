@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import getPort from 'get-port';
 import { expect, onTestFinished, test } from 'vitest';
 import { localBroker, numbered, queueSink, queueWriter, rabbitQueue } from '../support/amqp.ts';
 import { relay } from '../support/amqp-relay.ts';
+import { freePort } from '../support/ports.ts';
 
 const url = await localBroker();
 
@@ -100,7 +100,7 @@ test('the right password logs in; a wrong one fails at once and is not shown', a
 test('a missing virtual host, a closed port and a server of another kind are each named', async () => {
   const failure = async (address) => (await queueSink({ url: address, queue: 'q' })).prepare().catch((fault) => fault);
   expect((await failure(`${url}/nowhere`)).message).toContain('the virtual host "nowhere" may not exist');
-  const port = await getPort({ host: '127.0.0.1' });
+  const port = await freePort();
   const message = expect.stringContaining(`Cannot reach the broker at amqp://127.0.0.1:${port}`);
   expect(await failure(`amqp://127.0.0.1:${port}`)).toMatchObject({ kind: 'transient', message });
   const web = createServer().listen(port, '127.0.0.1');

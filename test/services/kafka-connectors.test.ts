@@ -1,5 +1,4 @@
 import * as fc from 'fast-check';
-import getPort from 'get-port';
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { partitionOf } from '../../connectors/sinks/kafka/partitioner.ts';
 import { Transactions } from '../../connectors/sinks/kafka/transactions.ts';
@@ -18,6 +17,7 @@ import {
   unique,
 } from '../support/kafka.ts';
 import { kafkaRelay } from '../support/kafka-relay.ts';
+import { freePort } from '../support/ports.ts';
 import { streamSourceContract } from '../support/source-contract.ts';
 
 const java = await javaClient();
@@ -26,7 +26,7 @@ afterAll(() => java.close());
 
 const items = (from, to, lane = '') => numbered(from, to).map((record) => item(record, record.n, lane));
 const soon = (read) => expect.poll(read, { timeout: 30_000, interval: 20 });
-const closedPort = async () => `127.0.0.1:${await getPort({ host: '127.0.0.1' })}`;
+const closedPort = async () => `127.0.0.1:${await freePort()}`;
 
 describe('the sink', () => {
   test('has one name for a topic by any address, which another topic does not share', async () => {

@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import getPort from 'get-port';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { observe } from '../../control/observe.ts';
 import { storeLocation } from '../../engine/home.ts';
 import { product } from '../../examples/movies/generate.ts';
 import { folder, launch, penstock, project, run, until } from '../support/cli.ts';
 import { FeedServer } from '../support/feed-server.ts';
+import { freePort } from '../support/ports.ts';
 import { allDocuments, dropCollection, search, uniqueName } from '../support/solr.ts';
 import { checkpoints, historiesOf, openRun, temporalClient, textsIn } from '../support/temporal.ts';
 import { zipOf } from '../support/zip.ts';
@@ -198,7 +198,7 @@ describe('a lasting fault gives one clear message', () => {
   });
 
   it('for a Solr that cannot be reached, before anything is fetched', async () => {
-    const url = `http://127.0.0.1:${await getPort()}/solr`;
+    const url = `http://127.0.0.1:${await freePort()}/solr`;
     const requests = feeds.requests.length;
     expect(
       await failure({ source: source('/any.zip'), sinks: { search: { solr: { url, collection: 'c' } } } }, 1),

@@ -38,7 +38,7 @@ function linesPattern(text) {
   return new RegExp(lines.map((line) => `^ *${line.split('…').map(words).join('.*')} *$`).join('[^]*'), 'm');
 }
 
-test('the tutorial runs as printed, and prints what it says', { timeout: 120_000 }, async () => {
+test('the tutorial runs as printed, and prints what it says', async () => {
   const tools = folder({ penstock: `#!/bin/sh\nexec '${process.execPath}' '${ROOT}dist/cli/main.js' "$@"\n` });
   chmodSync(join(tools, 'penstock'), 0o755);
   const clearUp = async () => {

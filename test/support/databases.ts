@@ -3,7 +3,6 @@ import { randomUUID } from 'node:crypto';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import getPort from 'get-port';
 import { createConnection } from 'mysql2/promise';
 import pg from 'pg';
 import { expect, onTestFinished } from 'vitest';
@@ -12,6 +11,7 @@ import { commandOf } from '../../cli/services/processes.ts';
 import { dataFolder, start, stop } from '../../cli/services/supervisor.ts';
 import { home } from '../../engine/home.ts';
 import { mysql } from './mysql-server.ts';
+import { freePort } from './ports.ts';
 
 export const DATABASES = ['postgres', 'mysql'] as const;
 type Kind = (typeof DATABASES)[number];
@@ -92,7 +92,7 @@ export async function testDatabase(kind: Kind) {
 /** An empty database on a server of the test's own, which keeps its address when it is started again. */
 export async function ownServer(kind: Kind) {
   const root = await mkdtemp(join(tmpdir(), `penstock-${kind}-`));
-  const service = { ...SERVICES[kind], ports: { sql: await getPort({ host: '127.0.0.1' }) } };
+  const service = { ...SERVICES[kind], ports: { sql: await freePort() } };
   onTestFinished(async () => {
     await stop(service, { root });
     await rm(root, { recursive: true, force: true });

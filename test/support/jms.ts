@@ -5,8 +5,8 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import getPort from 'get-port';
 import { mavenClasspath } from './maven.ts';
+import { freePort } from './ports.ts';
 
 const ARTIFACTS = [
   'activemq-amqp:6.1.7',
@@ -18,7 +18,7 @@ const ARTIFACTS = [
 
 export async function jmsBroker(kind: 'Classic' | 'Artemis') {
   const classpath = await mavenClasspath(ARTIFACTS.map((artifact) => `org.apache.activemq:${artifact}`));
-  const [amqp, jms] = [await getPort({ host: '127.0.0.1' }), await getPort({ host: '127.0.0.1' })];
+  const [amqp, jms] = [await freePort(), await freePort()];
   const data = await mkdtemp(join(tmpdir(), 'penstock-jms-'));
   const options = ['-Xmx384m', '-XX:+UseSerialGC', '-Dslf4j.internal.verbosity=ERROR'];
   const program = [join(import.meta.dirname, 'jms-broker.java'), kind, `${amqp}`, `${jms}`, data];

@@ -2,14 +2,10 @@
 import { appendFile, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import getPort from 'get-port';
 import { expect } from 'vitest';
 import { kafka } from '../../cli/services/kafka.ts';
 import { start, stop } from '../../cli/services/supervisor.ts';
-
-export function freePort() {
-  return getPort({ host: '127.0.0.1' });
-}
+import { freePort } from './ports.ts';
 
 /** The local service in a home of its own, with more lines in its server.properties. */
 export async function ownBroker(more = (_ports) => ({})) {

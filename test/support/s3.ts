@@ -4,16 +4,17 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { CreateBucketCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { start, stop } from '../../cli/services/supervisor.ts';
+import { freePort } from './ports.ts';
 
 const credentials = { accessKeyId: 'penstock-test', secretAccessKey: 'only-for-this-test' };
 const BUCKET = 'feeds';
-const PARTS = ['master', 'volume', 'filer', 's3'];
+const PORTS = ['master', 'volume', 'filer', 's3'].flatMap((part) => [`${part}.port`, `${part}.port.grpc`]);
 
 const seaweed = {
   name: 's3',
   title: 'SeaweedFS',
   packages: ['seaweedfs=4.18'],
-  ports: Object.fromEntries(PARTS.flatMap((part) => [`${part}.port`, `${part}.port.grpc`]).map((name) => [name, 0])),
+  ports: Object.fromEntries(await Array.fromAsync(PORTS, async (name) => [name, await freePort()])),
   compose: [],
   async launch({ programs, data, ports }) {
     const keys = [{ accessKey: credentials.accessKeyId, secretKey: credentials.secretAccessKey }];

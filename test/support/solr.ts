@@ -4,6 +4,9 @@ import solrClient from 'solr-client';
 import { globSync } from 'tinyglobby';
 import { localService } from '../../engine/home.ts';
 
+/** For the environment of a Solr that will be killed. It returns once its last session has run out: by default in 30 s. */
+export const QUICK_RETURN = { ZK_CLIENT_TIMEOUT: '10000' };
+
 /** The Solr that tests use: SOLR_URL, which may hold credentials, else the local one. */
 export async function solrUrl(): Promise<string> {
   const url = process.env.SOLR_URL ?? (await localService('solr'))?.addresses.solr;

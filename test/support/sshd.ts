@@ -5,7 +5,7 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSy
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import getPort from 'get-port';
+import { freePort } from './ports.ts';
 
 export function keygen(path, type = 'ed25519', passphrase = '') {
   execFileSync('ssh-keygen', ['-q', '-t', type, '-N', passphrase, '-C', '', '-f', path]);
@@ -14,7 +14,7 @@ export function keygen(path, type = 'ed25519', passphrase = '') {
 
 export async function startSshd() {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'penstock-sshd-')));
-  const [port, home, files] = [await getPort({ host: '127.0.0.1' }), join(root, 'home'), join(root, 'files')];
+  const [port, home, files] = [await freePort(), join(root, 'home'), join(root, 'files')];
   for (const folder of [join(home, '.ssh'), files]) mkdirSync(folder, { recursive: true });
   const hostKeys = { ed25519: keygen(join(root, 'ed25519')), ecdsa: keygen(join(root, 'ecdsa'), 'ecdsa') };
   const [privateKey, authorizedKeys] = [join(home, '.ssh/id_ed25519'), join(root, 'authorized_keys')];
