@@ -1,0 +1,39 @@
+# Keeps a collection in step with a shop's tables. After the first run it reads only the products that have changed.
+name: shop
+params:
+  collection: shop
+source:
+  sql:
+    url: ${env.DATABASE_URL}
+    query: select * from product
+    key: id
+    changed: updated_at
+    children:
+      variants:
+        query: select * from variant order by sku
+        match: { product_id: id }
+        changed: updated_at
+      # These rows have no timestamp, so they are compared by content.
+      categories:
+        query: select * from product_category join category on id = category_id order by id
+        match: { product_id: id }
+steps:
+  - map:
+      id: r.id
+      name: r.name
+      plot: r.plot
+      studio: r.studio
+      rating: r.rating
+      minutes: r.minutes
+      released: r.released
+      onSale: r.on_sale
+      category: r.categories.map(c => c.name)
+      skus: r.variants.map(v => v.sku)
+      formats: r.variants.map(v => v.format)
+      price: "r.variants.length > 0 ? Math.min(...r.variants.map(v => v.price)) : null"
+      stock: r.variants.reduce((sum, v) => sum + v.stock, 0)
+sinks:
+  search:
+    solr:
+      collection: ${collection}
+      mode: sync
