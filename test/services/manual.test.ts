@@ -9,7 +9,8 @@ import { registry } from '../../connectors/registry.ts';
 import { temporalAddress } from '../../control/address.ts';
 import { describeSchedule, removeSchedule } from '../../control/schedules.ts';
 import { define } from '../../engine/pipeline/definition.ts';
-import { folder, writeFiles } from '../support/cli.ts';
+import { folder, project, run, writeFiles } from '../support/cli.ts';
+import { testDatabase } from '../support/databases.ts';
 import { allDocuments, dropCollection, solrUrl } from '../support/solr.ts';
 import { temporalClient } from '../support/temporal.ts';
 
@@ -89,6 +90,38 @@ test('the tutorial runs as printed, and prints what it says', async () => {
   const prices = Object.fromEntries((await allDocuments('books')).map(({ id, price }) => [id, price]));
   expect(prices).toEqual({ b1: 9.95, b3: 6, b4: 8.75, b5: 8, b6: 5.5, b7: 0 });
   expect(await describeSchedule(await temporalClient(), 'books')).toBeUndefined();
+});
+
+test("the pipeline that replaces the DataImportHandler's follows its tables", async () => {
+  const { code } = blocksOf('docs/migrating.md', 'yaml').find(({ code }) => code.includes('sql:'));
+  const { file } = project(code);
+  await dropCollection('library');
+  onTestFinished(() => dropCollection('library'));
+  const { url, query } = await testDatabase('postgres');
+  await query(`
+    create table book (id int primary key, branch text, title text, subjects text, updated_at timestamp default now());
+    create table author (id serial primary key, book_id int, position int, name text, updated_at timestamp default now());
+    insert into book select n, 'central', 'Book ' || n from generate_series(1, 9) n;
+    insert into book values (10, 'harbour', 'Elsewhere');
+    update book set subjects = 'sea;maps' where id = 1;
+    insert into author (book_id, position, name) values (1, 2, 'Bo'), (1, 1, 'Ann'), (2, 1, 'Cy'), (3, 1, 'Di')`);
+  const load = () => run(file, { env: { DATABASE_URL: url } });
+  const book = (n, fields = {}) => ({ id: `${n}`, name: `Book ${n}`, ...fields });
+  const first = book(1, { subjects: ['sea', 'maps'], authors: ['Ann', 'Bo'] });
+  const rest = [5, 6, 7, 8, 9].map((n) => book(n));
+
+  expect(await load()).toMatchObject({ read: 9 });
+  const loaded = [first, book(2, { authors: ['Cy'] }), book(3, { authors: ['Di'] }), book(4), ...rest];
+  expect(await allDocuments('library')).toEqual(loaded);
+
+  await query(`
+    update book set title = 'Renamed', updated_at = now() where id = 1;
+    update author set name = 'Cyd', updated_at = now() where name = 'Cy';
+    delete from author where name = 'Di';
+    delete from book where id = 4`);
+  expect(await load()).toMatchObject({ read: 3, sinks: { search: { written: 3, deleted: 1 } } });
+  const changed = [{ ...first, name: 'Renamed' }, book(2, { authors: ['Cyd'] }), book(3), ...rest];
+  expect(await allDocuments('library')).toEqual(changed);
 });
 
 describe('the pipelines in the manual', () => {
