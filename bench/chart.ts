@@ -5,8 +5,7 @@ import { REPOSITORY } from './data/cache.ts';
 import { median, type Outcome, type Results } from './results.ts';
 import { tables } from './tables.ts';
 import type { Contender } from './workload.ts';
-import { WORKLOADS } from './workloads/index.ts';
-import { SUPPLIERS } from './workloads/suppliers.ts';
+import { GROUPS, WORKLOADS } from './workloads/index.ts';
 
 const BARS: [Contender, label: string, colour: string][] = [
   ['penstock', 'Penstock', '#1668b8'],
@@ -62,8 +61,13 @@ function section(all: Results[], shape: string): { outcomes: Outcome[]; text: st
 const names = process.argv.slice(2);
 if (names.length === 0) throw new Error('Name the files that `npm run bench -- --json FILE` saved.');
 const all: Results[] = await Promise.all(names.map(async (name) => JSON.parse(await readFile(name, 'utf8'))));
-const isOfSuppliers = ({ outcomes }: Results): boolean =>
-  outcomes.every(({ name }) => SUPPLIERS.some((workload) => workload.name === name));
+
+/** A file goes to a group's own block if all of its workloads are of that group. */
+function blockOf({ outcomes }: Results): string {
+  const holdsAll = (group: string): boolean =>
+    outcomes.every(({ name }) => GROUPS[group]?.some((workload) => workload.name === name));
+  return ['suppliers', 'databases'].find(holdsAll) ?? 'figures';
+}
 
 /** Replaces what stands between a pair of comments on the page. */
 async function fill(block: string, text: string): Promise<void> {
@@ -75,16 +79,15 @@ async function fill(block: string, text: string): Promise<void> {
   );
 }
 
-const [suppliers, main] = [all.filter(isOfSuppliers), all.filter((results) => !isOfSuppliers(results))];
-if (suppliers.length > 0) await fill('suppliers', section(suppliers, 'usual').text + section(suppliers, 'other').text);
-if (main.length > 0) {
-  const [usual, other] = [section(main, 'usual'), section(main, 'other')];
+for (const [block, own] of Map.groupBy(all, blockOf)) {
+  const [usual, other] = [section(own, 'usual'), section(own, 'other')];
+  if (block !== 'figures') {
+    await fill(block, usual.text + other.text);
+    continue;
+  }
   const raced = usual.outcomes.filter(
     ({ name, problem }) => !problem && WORKLOADS.get(name)?.targets.some(({ least }) => least !== undefined),
   );
   await writeFile(join(REPOSITORY, 'docs', 'performance.svg'), chart(raced));
-  await fill(
-    'figures',
-    `![Records a second, by workload and contender](performance.svg)\n\n${usual.text}${other.text}`,
-  );
+  await fill(block, `![Records a second, by workload and contender](performance.svg)\n\n${usual.text}${other.text}`);
 }

@@ -47,7 +47,7 @@ async function startServices(workload: Workload): Promise<void> {
     running.add(service);
     Object.assign(addresses, (await start(service, { root, say: console.error })).addresses);
     const warming = WARMING[name];
-    if (!warming) continue;
+    if (!warming || options.generate) continue;
     console.error(`Warming ${service.title}`);
     const count = Math.ceil(WARMING_RECORDS * Math.min(1, options.scale * 10));
     await contest(
@@ -69,10 +69,14 @@ async function measure(workload: Workload): Promise<void> {
   if (contenders.length === 0) return;
   await startServices(workload);
   console.error(workload.title);
+  const count = Math.max(workload.fewest ?? 1, Math.round(workload.records * options.scale));
+  if (options.generate) {
+    await workload.input({ count, shape: options.shape }, addresses);
+    return;
+  }
   if (contenders.includes('camel-tuned') && !isRehearsed(workload.job)) {
     await contest(workload, REHEARSAL_RECORDS, ['camel-tuned'], 1);
   }
-  const count = Math.max(workload.fewest ?? 1, Math.round(workload.records * options.scale));
   const outcome = await contest(workload, count, contenders, options.runs);
   if (outcome.problem) process.exitCode = 1;
   const output = contenders.length > 1 ? 'Outputs agree' : 'Output';

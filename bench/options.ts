@@ -10,6 +10,7 @@ export interface Options {
   shape: Shape;
   only: Contender[];
   all?: boolean;
+  generate?: boolean;
   json?: string;
 }
 
@@ -36,6 +37,7 @@ export function readOptions(): Options {
     .option('--only <contenders>', 'leaves out the others', contenders, [...CONTENDERS])
     .option('--all', 'also runs the slow contenders where no target names them')
     .addOption(new Option('--shape <shape>', 'the shape of the data').choices(['usual', 'other']).default('usual'))
+    .option('--generate', 'generates the inputs, and measures nothing')
     .option('--json <file>', 'saves every measurement, for bench/chart.ts')
     .addHelpText('after', `\nGroups and their workloads:\n${groups.join('\n')}`)
     .showHelpAfterError()

@@ -3,7 +3,6 @@ import { basename, join } from 'node:path';
 import { build } from 'esbuild';
 import { camelCommand } from './contenders/camel.ts';
 import { REPOSITORY, type Size } from './data/cache.ts';
-import { requestBodies } from './data/catalogue.ts';
 import { type Listening, serveZip } from './loopback.ts';
 import { type Command, type Ended, launch, type Running } from './process.ts';
 import type { Addresses, Contender, Workload } from './workload.ts';
@@ -33,13 +32,13 @@ export class Trial {
   }
 
   async open(): Promise<void> {
-    const { workload, size, folder, env } = this.setting;
+    const { workload, size, addresses, folder, env } = this.setting;
     await mkdir(folder, { recursive: true });
     for (const [name, path] of Object.entries((await workload.beside?.(size)) ?? {})) {
       await copyFile(path, join(folder, name));
     }
     env.PENSTOCK_STORE = join(folder, 'store');
-    env.BENCH_INPUT = await this.offer(await workload.input(size));
+    env.BENCH_INPUT = await this.offer(await workload.input(size, addresses));
   }
 
   /** What a contender is given for this input: its path, or a zip's URL. */
@@ -66,8 +65,8 @@ export class Trial {
     const outfile = join(this.setting.folder, 'post.mjs');
     await build({ entryPoints: [join(BENCH, 'contenders', 'post.ts')], outfile, format: 'esm' });
     const [perRequest, connections] = contender === 'ceiling' ? [1000, 4] : [1, 1];
-    const bodies = await requestBodies(this.setting.size, job !== 'catalogue-2', perRequest);
-    return [process.execPath, outfile, bodies, String(connections)];
+    const bodies = await this.setting.workload.bodies?.(this.setting.size, perRequest);
+    return [process.execPath, outfile, String(bodies), String(connections)];
   }
 
   start(command: Command, env: NodeJS.ProcessEnv = {}): Running {

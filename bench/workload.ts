@@ -33,8 +33,10 @@ export interface Workload {
   /** Beside Temporal. */
   services?: string[];
   targets: Target[];
-  /** The file or folder to read. A zip is served over HTTP. */
-  input(size: Size): Promise<string>;
+  /** The file or folder to read, or a database's URL. A zip is served over HTTP. */
+  input(size: Size, addresses: Addresses): Promise<string>;
+  /** The file of requests that `ceiling` and `one-by-one` post to Solr. */
+  bodies?(size: Size, perRequest: number): Promise<string>;
   /** Files that the job wants beside it, by name. */
   beside?(size: Size): Promise<Record<string, string>>;
   destination?(addresses: Addresses): Promise<Destination>;

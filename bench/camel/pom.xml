@@ -31,9 +31,12 @@
     <dependency><groupId>org.apache.camel</groupId><artifactId>camel-jaxb</artifactId></dependency>
     <dependency><groupId>org.apache.camel</groupId><artifactId>camel-kafka</artifactId></dependency>
     <dependency><groupId>org.apache.camel</groupId><artifactId>camel-solr</artifactId></dependency>
+    <dependency><groupId>org.apache.camel</groupId><artifactId>camel-sql</artifactId></dependency>
     <dependency><groupId>org.apache.camel</groupId><artifactId>camel-zipfile</artifactId></dependency>
     <dependency><groupId>com.fasterxml</groupId><artifactId>aalto-xml</artifactId><version>1.3.4</version></dependency>
+    <dependency><groupId>com.zaxxer</groupId><artifactId>HikariCP</artifactId><version>7.1.0</version></dependency>
     <dependency><groupId>de.siegmar</groupId><artifactId>fastcsv</artifactId><version>4.1.0</version></dependency>
+    <dependency><groupId>org.postgresql</groupId><artifactId>postgresql</artifactId><version>42.7.15</version></dependency>
     <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>2.0.20</version></dependency>
   </dependencies>
 

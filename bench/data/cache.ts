@@ -19,8 +19,9 @@ const GENERATORS = [
   'bench/data/*.ts',
   'examples/{random,text-file}.ts',
   'examples/*/{generate,product,words,loan,states}.ts',
+  'examples/shop/tables.sql',
 ];
-const EDITION = globSync(GENERATORS, { cwd: REPOSITORY, absolute: true })
+export const EDITION = globSync(GENERATORS, { cwd: REPOSITORY, absolute: true })
   .sort()
   .reduce((hash, file) => hash.update(readFileSync(file)), createHash('sha256'))
   .digest('hex')

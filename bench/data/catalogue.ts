@@ -1,5 +1,6 @@
 import { FIRST_SKU, product, writeCatalogue } from '../../examples/movies/generate.ts';
-import { jsonArray, pieces, writeWhole } from '../../examples/text-file.ts';
+import { jsonArray, writeWhole } from '../../examples/text-file.ts';
+import { requestBodies } from './bodies.ts';
 import { cached, type Shape, type Size } from './cache.ts';
 import { foreignText } from './foreign-text.ts';
 
@@ -26,15 +27,9 @@ export function productArray(size: Size): Promise<string> {
   return cached('products.json', size, (path) => writeWhole(path, jsonArray(size.count, element, indentOf(size))));
 }
 
-/** Finished bodies for Solr's `/update`, one a line. */
-export function requestBodies(size: Size, wide: boolean, perRequest: number): Promise<string> {
-  const text = (index: number): string => {
-    const opens = index % perRequest === 0;
-    const closes = (index + 1) % perRequest === 0 || index + 1 === size.count;
-    return (opens ? '[' : ',') + JSON.stringify(documentOf(productAt(index, size.shape), wide)) + (closes ? ']\n' : '');
-  };
-  const name = `${wide ? 'wide' : 'narrow'}-bodies-of-${perRequest}`;
-  return cached(name, size, (path) => writeWhole(path, pieces('', size.count, text)));
+export function catalogueBodies(size: Size, perRequest: number, wide: boolean): Promise<string> {
+  const documentAt = (index: number): Product => documentOf(productAt(index, size.shape), wide);
+  return requestBodies(wide ? 'wide' : 'narrow', size, perRequest, documentAt);
 }
 
 function documentOf(record: Product, wide: boolean): Product {

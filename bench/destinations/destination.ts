@@ -22,7 +22,7 @@ export class Digest {
 
   /** `place` is what else must agree: a record's folder, or its key. */
   add(record: object, place = ''): void {
-    const text = place + JSON.stringify(record, Object.keys(record).sort());
+    const text = place + JSON.stringify(Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1)));
     this.#sum = (this.#sum + Number.parseInt(hash('sha1', text).slice(0, 13), 16)) % 2 ** 52;
     this.count++;
   }

@@ -15,6 +15,9 @@ const TYPES = {
   minutes: 'plong',
   released: 'pdate',
   plot: 'text_general',
+  skus: 'strings',
+  formats: 'strings',
+  stock: 'plong',
   token: 'uuid',
 };
 const SCHEMA = {

@@ -1,4 +1,5 @@
 import type { Workload } from '../workload.ts';
+import { DATABASES } from './databases.ts';
 import { EXTRAS, HUGE_FILES } from './extras.ts';
 import { SUPPLIERS } from './suppliers.ts';
 import { FIVEFOLD, TABLE, TENFOLD } from './table.ts';
@@ -9,6 +10,7 @@ export const GROUPS: Record<string, Workload[]> = {
   table: TABLE,
   extras: TIMED_BESIDE,
   suppliers: SUPPLIERS,
+  databases: DATABASES,
   huge: HUGE_FILES,
   fivefold: FIVEFOLD,
   tenfold: TENFOLD,

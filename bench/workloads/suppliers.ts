@@ -86,7 +86,7 @@ const BESIDE_DUCKDB: Partial<Workload> = {
 const parquetIn = alone('parquet-in', 'Loans, Parquet to files', loansToFiles, {
   ...BESIDE_DUCKDB,
   job: 'parquet-in',
-  input: loanParquet,
+  input: (size) => loanParquet(size),
   yields: () => undefined,
 });
 

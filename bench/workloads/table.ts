@@ -1,5 +1,5 @@
 import { activity } from '../data/activity.ts';
-import { catalogue, changedCatalogue } from '../data/catalogue.ts';
+import { catalogue, catalogueBodies, changedCatalogue } from '../data/catalogue.ts';
 import { loanFiles, loans, zipTable } from '../data/loans.ts';
 import { files } from '../destinations/files.ts';
 import { topic } from '../destinations/kafka.ts';
@@ -21,6 +21,7 @@ export const narrow: Workload = {
   services: ['solr'],
   targets: [faster('camel-plain', 15), ...BESIDE_SOLR],
   input: catalogue,
+  bodies: (size, perRequest) => catalogueBodies(size, perRequest, false),
   destination: declaredCollection,
 };
 
@@ -32,6 +33,7 @@ export const wide: Workload = {
   contenders: ['penstock', 'camel-tuned', 'ceiling'],
   slow: ['camel-plain', 'one-by-one'],
   targets: [faster('ceiling', 0.8), ...BESIDE_SOLR],
+  bodies: (size, perRequest) => catalogueBodies(size, perRequest, true),
 };
 
 const RIVALS = { contenders: ['penstock', 'camel-tuned'], slow: ['camel-plain'] } satisfies Partial<Workload>;

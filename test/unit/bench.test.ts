@@ -39,10 +39,11 @@ test.each([
   expect(generate(7, 3)).not.toEqual(generate(7, 4));
 });
 
-test('a digest ignores the order of records and keys, and sees types, repeats and places', () => {
+test('a digest ignores the order of records and keys, and sees types, nested values, repeats and places', () => {
   const digest = digestOf([{ a: 1, b: ['x'] }, { a: 2 }]);
   expect(digestOf([{ a: 2 }, { b: ['x'], a: 1 }])).toBe(digest);
   expect(digestOf([{ a: '1', b: ['x'] }, { a: 2 }])).not.toBe(digest);
+  expect(digestOf([{ a: { b: 1 } }])).not.toBe(digestOf([{ a: { b: 2 } }]));
   expect(digestOf([{ a: 2 }, { a: 2 }])).not.toBe(digestOf([{ a: 3 }, { a: 3 }]));
   expect(digestOf([{ a: 1, b: ['x'] }, { a: 2 }], 'elsewhere')).not.toBe(digest);
 });

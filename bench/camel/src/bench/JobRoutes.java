@@ -16,7 +16,7 @@ public abstract class JobRoutes extends RouteBuilder {
     protected static final String FEED = "{{env:BENCH_INPUT}}";
     protected static final String KAFKA = "kafka:{{env:BENCH_TOPIC}}?brokers={{env:BENCH_BROKERS}}";
 
-    private final String job;
+    protected final String job;
 
     protected JobRoutes(String job) {
         this.job = job;
@@ -50,6 +50,11 @@ public abstract class JobRoutes extends RouteBuilder {
     /** Camel's way to drop what left the feed: reload it all with a stamp, and delete what lacks the stamp. */
     private void index(Class<? extends Title> binding, String load) {
         catalogue(binding, load);
+        loadAndCommit(load);
+    }
+
+    /** Runs the route at {@code direct:load}, which sends documents to Solr. */
+    protected void loadAndCommit(String load) {
         var route = from(START).to("direct:load").removeHeaders("*");
         if (load != null) {
             route.setBody(constant("*:* -load_s:\"" + load + "\"")).to(solr("DELETE") + "&deleteByQuery=true");

@@ -9,6 +9,7 @@ import bench.Totals;
 import java.io.BufferedInputStream;
 import java.io.File;
 import java.io.IOException;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
@@ -20,6 +21,7 @@ import org.apache.camel.builder.ThreadPoolProfileBuilder;
 import org.apache.camel.model.SplitDefinition;
 import org.apache.camel.util.concurrent.ThreadPoolRejectedPolicy;
 import org.apache.solr.client.solrj.impl.HttpJdkSolrClient;
+import org.springframework.jdbc.core.RowMapper;
 
 /** Routes written for speed: streaming parsers on every core, only the needed fields, and an exchange for each batch. */
 public final class TunedRoutes extends JobRoutes {
@@ -34,10 +36,16 @@ public final class TunedRoutes extends JobRoutes {
     }
 
     @Override
+    public void configure() throws Exception {
+        switch (job) {
+            case "sql-files" -> orders();
+            case "sql-solr" -> shop();
+            default -> super.configure();
+        }
+    }
+
+    @Override
     protected void catalogue(Class<? extends Title> binding, String load) {
-        // With its own executor of four threads, SolrJ's client deadlocks at four requests at once.
-        bindToRegistry("client", new HttpJdkSolrClient.Builder(System.getenv("SOLR_URL"))
-                .withExecutor(Executors.newCachedThreadPool()).useHttp1_1(true).build());
         // The archive is saved first, since only a file lets several threads inflate its entries at once.
         from("direct:load").to(FEED + "?disableStreamCache=true").to("file:.?fileName=feed.zip")
                 .removeHeaders("*")
@@ -49,7 +57,7 @@ public final class TunedRoutes extends JobRoutes {
                     exchange.getMessage().setBody(new DocumentBatches(new BufferedInputStream(entry, 1 << 16), binding, load));
                 })
                 .split(body()).streaming().stopOnException()
-                .to(solr("INSERT") + "&async=false&solrClient=#client");
+                .to(insert());
     }
 
     @Override
@@ -118,6 +126,59 @@ public final class TunedRoutes extends JobRoutes {
                 })
                 .split(body()).stopOnException()
                 .to(append("totals"));
+    }
+
+    @SuppressWarnings("unchecked")
+    private void orders() {
+        splitKeys(START, "orders", 20_000, 1)
+                .to(stream("orders", "select * from orders where id between :#first and :#last", Order::of))
+                .process(exchange -> {
+                    var lines = new JsonLines<Order>(Order::write);
+                    var orders = (Iterator<Order>) exchange.getMessage().getHeader("orders");
+                    orders.forEachRemaining(order -> lines.add("all", order));
+                    exchange.getMessage().setBody(lines.messages(exchange, any -> Map.of(Exchange.FILE_NAME, "orders.jsonl")));
+                })
+                .split(body()).stopOnException()
+                .to(append("orders"));
+    }
+
+    private void shop() {
+        splitKeys("direct:load", "product", 1000, 3)
+                .to(stream("products", Shop.PRODUCTS, Shop::product))
+                .to(stream("variants", Shop.VARIANTS, Shop::variant))
+                .to(stream("categories", Shop.CATEGORIES, Shop::category))
+                .setBody(exchange -> Shop.documents(exchange.getMessage()))
+                .removeHeaders("*")
+                .to(insert());
+        loadAndCommit(null);
+    }
+
+    /** An exchange for each range of a table's keys, which may have so many queries open at once. */
+    private SplitDefinition splitKeys(String start, String table, int size, int queries) {
+        // Twice the cores, so that some threads work while the others wait for a server.
+        int threads = 2 * CORES;
+        bindToRegistry("database", Database.pool(threads * queries));
+        return from(start)
+                .to(sql("keys", "select min(id), max(id) from " + table, (row, number) -> Database.ranges(row, size)))
+                .setBody(exchange -> exchange.getMessage().getBody(List.class).getFirst())
+                .split(body()).executorService(pool(threads, Integer.MAX_VALUE)).stopOnException();
+    }
+
+    /** Runs a query for the range in the body, and leaves an iterator over its rows in a header. */
+    private String stream(String header, String query, RowMapper<?> mapper) {
+        return sql(header, query, mapper) + "&outputType=StreamList&fetchSize=5000&parametersCount=2&outputHeader=" + header;
+    }
+
+    private String sql(String name, String query, RowMapper<?> mapper) {
+        bindToRegistry(name, new Database.Mapper(mapper));
+        return "sql:" + query + "?dataSource=#database&rowMapperFactory=#" + name;
+    }
+
+    private String insert() {
+        // With its own executor of four threads, SolrJ's client deadlocks at four requests at once.
+        bindToRegistry("client", new HttpJdkSolrClient.Builder(System.getenv("SOLR_URL"))
+                .withExecutor(Executors.newCachedThreadPool()).useHttp1_1(true).build());
+        return solr("INSERT") + "&async=false&solrClient=#client";
     }
 
     @SuppressWarnings("unchecked")
