@@ -20,6 +20,8 @@ export interface Context {
   compiler: Compiler;
   /** Other sinks hold the same nested values as this step's record, so it must copy before changing those. */
   shared: boolean;
+  /** For a sink: see `Source.timestamps`. */
+  timestamps?: boolean | undefined;
   /** The exports of an `asset('module')`. A Fault if it has not loaded within the time. */
   module(path: string, timeoutMs?: number): Promise<Record<string, unknown>>;
   /** The records of an `asset('table')`, which may be at a URL, a batch at a time. */

@@ -50,6 +50,8 @@ export interface Origin {
   original(row: Row): Fields;
   /** Set where `original` lacks fields that have yet to be read. */
   fetchOriginal?: ((row: Row) => Promise<Fields>) | undefined;
+  /** The dotted paths whose type allows a fraction, whatever today's values are. */
+  fractional?: readonly string[];
   /** Set where rows have no bytes of their own. */
   text?(row: Row): string;
 }

@@ -98,6 +98,8 @@ interface AnySource {
    * run is never the whole feed, so its sinks only add; but see `SplitSource.changes`.
    */
   remembers?: string | undefined;
+  /** Its times are a database's timestamps, whose digits below a millisecond nobody chose. */
+  timestamps?: boolean;
   /** Tries the connection, and says what it found. */
   check(): Promise<string[]>;
   /** Reads what is there now and ends, for `preview`. It changes nothing and uses no store. */

@@ -67,14 +67,14 @@ export class Pipeline {
     const { settings } = definition;
     const { registry, places } = surroundings;
     pipeline.source = await pipeline.make(registry.sources, settings.source, ['source']);
-    const remote = pipeline.source.storage;
+    const { storage: remote, timestamps } = pipeline.source;
     pipeline.inputs = new Inputs(
       { ...places, remote },
       new Formats(registry, settings.format),
       pipeline.source.entries,
     );
     for (const [name, choice] of Object.entries(settings.sinks)) {
-      pipeline.sinks.set(name, await pipeline.make(registry.sinks, choice, ['sinks', name], { name }));
+      pipeline.sinks.set(name, await pipeline.make(registry.sinks, choice, ['sinks', name], { name, timestamps }));
     }
     pipeline.learnSecrets();
     return pipeline;

@@ -108,6 +108,14 @@ export const FAULTS = {
   },
   'Solr 429': { strike: atSolr(status(429)) },
   'Solr 503': { strike: atSolr(status(503)) },
+  'database killed': {
+    suits: (_, name) => name === 'postgres' || name === 'mysql',
+    async strike({ database }) {
+      await database.kill();
+      await sleep(1000);
+      await database.start();
+    },
+  },
   'feed server fails': {
     suits: (_, name) => name === 'zip' || name === 'follow',
     early: true,

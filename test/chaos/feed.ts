@@ -5,7 +5,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { localBroker, rabbitQueue } from '../support/amqp.ts';
 import { jsonLines, writeFiles } from '../support/cli.ts';
+import { ownServer } from '../support/databases.ts';
 import { feedServer } from '../support/http-scope.ts';
+import { keepWriting } from '../support/writers.ts';
 import { zipOf } from '../support/zip.ts';
 
 export const COUNT = 3000;
@@ -47,6 +49,25 @@ async function trickle(give) {
   for (let at = 0; at < PARTS; at++) await Promise.all([give(at), sleep(1000)]);
 }
 
+/** A table on a server of its own. A writer keeps changing a column that the pipeline drops. */
+const table = (kind) => ({
+  finite: true,
+  async open({ records }) {
+    const database = await ownServer(kind);
+    await database.query('create table feed (n int primary key, id text, size text, text text, padding text)');
+    await database.query(
+      `insert into feed values ${records.map(() => '(?, ?, ?, ?, ?)')}`,
+      records.flatMap(Object.values),
+    );
+    keepWriting(
+      (turn) => database.query(`update feed set padding = repeat('${turn % 10}', 500) where n % 50 = ${turn % 50}`),
+      500,
+    );
+    const sql = { url: database.url, query: 'select * from feed', key: 'n' };
+    return { settings: { source: { sql }, id: 'r.id' }, database };
+  },
+});
+
 /** `open` gives the pipeline's settings; `fill` brings the records once the run has begun. */
 export const SOURCES = {
   csv: {
@@ -76,6 +97,8 @@ export const SOURCES = {
       return { settings: { source: { http: { url } } }, server, download: { path: '/feed.zip', content, other } };
     },
   },
+  postgres: table('postgres'),
+  mysql: table('mysql'),
   kafka: {
     async open({ java, records }) {
       const topic = await java.topic({ partitions: 2 });

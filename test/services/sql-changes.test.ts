@@ -115,3 +115,20 @@ test('documents go with their rows when the id is not the key, and stay while th
   const { notices } = await after('delete from product where id = 7', { read: 25 });
   expect(notices).toContain('All rows were read, since several rows gave one id in sinks.search.');
 });
+
+test("Solr's types fit what the columns may hold, and not just what they held at first", async () => {
+  const database = await testDatabase('postgres');
+  await database.query(`create table item (id int primary key, price numeric(8, 2), stock numeric(8), at timestamptz);
+    insert into item values (1, 10, 3, ${OLD})`);
+  const sql = { url: '${env.DATABASE_URL}', query: 'select * from item', changed: 'at' };
+  const { run, documents, collection } = await shopPipeline(database.url, {
+    source: { sql },
+    steps: [],
+    solr: { fields: {} },
+  });
+  await run();
+  await database.query("update item set price = 9.99, at = '2026-01-31 09:00:00.123999+01'");
+  expect(await run()).toMatchObject({ read: 1, delivered: 1 });
+  expect(await documents()).toEqual([{ id: '1', price: 9.99, stock: 3, at: '2026-01-31T08:00:00.123Z' }]);
+  expect((await askSolr(`${collection}/schema/fields/stock`)).field.type).toMatch(/long/);
+});

@@ -1,5 +1,7 @@
 // Transactions on the shop's tables that begin, write and end in a seeded order. Each stamps its rows with the time at which
 // it began, by a clock that often stands still and sometimes leaps.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { onTestFinished } from 'vitest';
 import { numbers } from './shop.ts';
 
 const DAY_MS = 86_400_000;
@@ -16,6 +18,28 @@ const CHANGES = [
   (id, _, n) => `insert into tag values (${id}, 'tag ${n}')`,
   (id) => `delete from tag where product_id = ${id} and label = 'even'`,
 ];
+
+/** Calls `write` again and again, also while its server is down. What it gives stops it, and says how many writes succeeded. */
+export function keepWriting(write, pauseMs) {
+  let [stopped, written] = [false, 0];
+  const writing = (async () => {
+    for (let turn = 0; !stopped; turn++)
+      await Promise.all([
+        write(turn).then(
+          () => written++,
+          () => {},
+        ),
+        sleep(pauseMs),
+      ]);
+    return written;
+  })();
+  function stop() {
+    stopped = true;
+    return writing;
+  }
+  onTestFinished(stop);
+  return stop;
+}
 
 export class Writers {
   committed = 0;

@@ -42,7 +42,11 @@ export async function checkSample(client: SolrClient, settings: SolrSettings, sa
       ? beforeCreation(settings)
       : await inspect(client, located, settings, mode === 'rebuild');
   const schema = withFields(inspection.schema, [...inspection.missing, ...inspection.retyped]);
-  const flattener = new Flattener(schema, { ...inspection, declared: Object.keys(settings.fields) });
+  const flattener = new Flattener(schema, {
+    ...inspection,
+    declared: Object.keys(settings.fields),
+    cutsTimes: settings.cutsTimes,
+  });
   const serializer = new Serializer(schema);
   const profiler = new Profiler(schema);
   const problems = new Map<string, { message: string; records: number }>();

@@ -43,6 +43,7 @@ export type Plan = {
   ascii: boolean;
   fresh: boolean;
   declared?: string[];
+  cutsTimes?: boolean | undefined;
   /** The schema has been fitted to all of the run's records. */
   surveyed: boolean;
 };

@@ -222,6 +222,7 @@ async function fitSchema(
     cloud: located.kind === 'collection',
     routed: await isRouted(client, located),
     declared: Object.keys(settings.fields),
+    cutsTimes: settings.cutsTimes,
     surveyed: false,
   };
   const current = retyped.length > 0 ? await retypeFields(client, plan.collection, schema, retyped) : schema;

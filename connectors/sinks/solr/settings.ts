@@ -56,4 +56,5 @@ export const settingsSchema = z
   })
   .refine(({ url, zkHost }) => !(url && zkHost), { path: ['zkHost'], message: 'give url or zkHost, not both' });
 
-export type SolrSettings = z.output<typeof settingsSchema>;
+/** With `cutsTimes`, which no pipeline sets, every date field takes times as a declared one does. */
+export type SolrSettings = z.output<typeof settingsSchema> & { cutsTimes?: boolean | undefined };

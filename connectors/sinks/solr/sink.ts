@@ -53,7 +53,7 @@ export class SolrSink implements Sink {
 
   constructor(settings: SolrSettings, context: Context) {
     const { url, zkHost, collection, fields, mode, maxDelete } = settings;
-    this.settings = settings;
+    this.settings = { ...settings, cutsTimes: context.timestamps };
     this.context = context;
     this.destination = `${zkHost ?? url?.map(originOf).sort().join(',') ?? 'solr'}/${collection}`;
     this.reads = { fields: new Set(Object.keys(fields).filter((name) => !name.includes('.'))), rest: true };

@@ -49,6 +49,7 @@ export async function surveyor(
   const earlier = findingsOf(state);
   const ids = [...(await inlined(scope.store, earlier.ids))];
   profiler.merge(earlier.profiles);
+  let fractional: readonly string[] = [];
   const recordIds = { present: 0, adds: false, ...earlier.recordIds };
   return {
     limits: { records: IDS_A_QUERY, bytes: 512 * 1024, concurrency: 2 },
@@ -56,6 +57,7 @@ export async function surveyor(
     encode(item) {
       const { record, id = '' } = item;
       profiler.see(flattener.flatten(record, id));
+      fractional = item.row.origin.fractional ?? fractional;
       if (suspect && ids.length < MOST_IDS) ids.push(hexOf(idHash(id, 0), idHash(id, 1)));
       return mayCopy && looksLikeRecordId(id)
         ? { size: id.length, id, route: hasRecordId(item) ? 'made' : 'alike' }
@@ -69,6 +71,7 @@ export async function surveyor(
       return [];
     },
     async seal() {
+      profiler.expectFractions(fractional.map((path) => fieldName(path, schema, (plan as Plan).ascii)));
       const key = `${scope.scratch}/survey/${unit}-${attempt.token}-${ids.length}.json`;
       return {
         profiles: profiler.state(),

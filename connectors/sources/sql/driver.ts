@@ -11,6 +11,8 @@ export type Column = {
    * A `number` is exact, and `time` is a date or a timestamp, whose text begins as 2026-01-31 does.
    */
   kind: 'number' | 'text' | 'uuid' | 'time' | 'bytes' | 'other';
+  /** Its values are numbers, or lists of them, that may have fractions. */
+  fractional: boolean;
   /** The driver's own name for what it needs to know of the type. */
   type: string;
 };

@@ -107,10 +107,20 @@ export function spoolReader(
   const names = [...parent.columns, ...children].map(({ name }) => name);
   const places = key.map(({ name }) => names.indexOf(name));
   const textOf = keyText(queries);
+  const fractional = [{ ...parent, name: undefined }, ...children].flatMap(({ name: list, columns }) =>
+    columns.flatMap(({ name, fractional }) => (fractional ? (list ? `${list}.${name}` : name) : [])),
+  );
 
   function rowsOf(chunks: Chunk[], starts: number[][], first: number): LazyRows {
     const original = ({ aside }: Row): Fields => whole(chunks, starts, aside as number);
-    const origin: Origin = { file, key: 'sql', format: 'sql', original, text: (row) => toJson(original(row)) };
+    const origin: Origin = {
+      file,
+      key: 'sql',
+      format: 'sql',
+      fractional,
+      original,
+      text: (row) => toJson(original(row)),
+    };
     const [{ bytes }, own] = [chunks[0] as Chunk, starts[0] as number[]];
     const count = own.length - 1;
     const weight = Math.ceil(chunks.reduce((sum, chunk) => sum + chunk.bytes.length, 0) / count);

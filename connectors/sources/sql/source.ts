@@ -26,6 +26,7 @@ export async function sqlSource(settings: SqlSettings, directory: string): Promi
     key: settings.key,
     // One connection is for cutting ranges.
     parallel: settings.connections - 1,
+    timestamps: true,
     remembers: 'rows',
     changes: {
       tracked,

@@ -1,5 +1,5 @@
 import type { Field, Schema } from './schema.ts';
-import { CONVERTERS, nearestDouble, type Scalar, trueOrFalse } from './values.ts';
+import { CONVERTERS, nearestDouble, type Scalar, trueOrFalse, wholeMilliseconds } from './values.ts';
 
 /** Where a field's type comes from. */
 export interface Typing {
@@ -40,7 +40,7 @@ export class Column {
     this.opening = `,${JSON.stringify(name)}:`;
     this.hint = field?.pattern && (fresh || (unchosen && mayAlter)) ? field : undefined;
     this.field = this.hint ? undefined : field;
-    this.convertDeclared = kind === 'double' ? nearestDouble : CONVERTERS[kind];
+    this.convertDeclared = kind === 'double' ? nearestDouble : kind === 'date' ? wholeMilliseconds : CONVERTERS[kind];
     const byName = (unchosen || this.hint) && schema.dynamicField(name);
     this.convert = declared ? this.convertDeclared : byName && kind === 'boolean' ? trueOrFalse : CONVERTERS[kind];
   }

@@ -16,6 +16,8 @@ export interface Naming {
   ours?: boolean;
   /** The keys of the `fields` setting. A plan of version 0.1 lacks them. */
   declared?: string[] | undefined;
+  /** See `SolrSettings`. */
+  cutsTimes?: boolean | undefined;
 }
 
 /** A place in the records, such as `author.name`. Remembering them spares building names for each record. */
@@ -151,7 +153,7 @@ export class Flattener {
 
   private column(name: string): Column {
     const { naming } = this;
-    const declared = this.declared.has(name);
+    const declared = this.declared.has(name) || (naming.cutsTimes === true && this.schema.field(name)?.kind === 'date');
     const unchosen = naming.ours === true && naming.declared !== undefined && !declared;
     const column = this.columns.get(name) ?? new Column(name, this.schema, { declared, unchosen, fresh: naming.fresh });
     this.columns.set(name, column);

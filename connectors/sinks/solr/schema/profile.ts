@@ -37,6 +37,8 @@ export type Profile = {
   decimals?: number;
   /** One of those ends in a zero that a number would not keep. */
   padded?: boolean;
+  /** See `expectFractions`. */
+  fractional?: boolean;
   count: number;
   spaces: number;
   longest: number;
@@ -67,6 +69,7 @@ export class Profiler {
       profile.hinted &&= other.hinted;
       profile.decimals = (profile.decimals ?? 0) | (other.decimals ?? 0);
       profile.padded ||= other.padded;
+      profile.fractional ||= other.fractional;
       profile.count += other.count;
       profile.spaces += other.spaces;
       profile.longest = Math.max(profile.longest, other.longest);
@@ -96,11 +99,19 @@ export class Profiler {
     }
   }
 
+  /** Whole numbers in these fields will be followed by fractions some day. */
+  expectFractions(names: string[]): void {
+    for (const name of names) {
+      const profile = this.profiles.get(name);
+      if (profile) profile.fractional = true;
+    }
+  }
+
   /** A `sample` is not all there is, so its whole numbers may be followed by fractions. */
   fields(sample: boolean): NewField[] {
     return [...this.profiles.values()].map((profile) => ({
       name: profile.name,
-      type: takesHint(profile) ? 'dynamic' : typeOf(profile, sample),
+      type: takesHint(profile) ? 'dynamic' : typeOf(profile, sample || profile.fractional === true),
       list: profile.list,
     }));
   }

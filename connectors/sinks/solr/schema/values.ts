@@ -86,6 +86,11 @@ function date(value: Scalar): string | undefined {
   return `"${new Date(`${local}${zone.slice(0, 3)}:${zone.length > 3 ? zone.slice(-2) : '00'}`).toISOString()}"`;
 }
 
+/** For a field that is declared as a date: drops the digits that Solr has no room for. */
+export function wholeMilliseconds(value: Scalar): string | undefined {
+  return date(typeof value === 'string' && value.length > 23 ? value.replace(/(?<=:\d\d\.\d{3})\d+/, '') : value);
+}
+
 function daysIn(year: number, month: number): number {
   const leap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
   return [31, leap ? 29 : 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month - 1] ?? 0;

@@ -55,7 +55,8 @@ export function columnOf(field: FieldPacket): Column {
   const type = typeOf(field);
   const isString = (type === 'short' || type === 'long') && field.columnType !== Types.GEOMETRY;
   const stringKind = field.characterSet === Charsets.BINARY ? 'bytes' : 'text';
-  return { name: field.name, kind: isString ? stringKind : (KINDS[type] ?? 'other'), type };
+  const fractional = type === 'float' || type === 'double' || (type === 'decimal' && field.decimals > 0);
+  return { name: field.name, kind: isString ? stringKind : (KINDS[type] ?? 'other'), type, fractional };
 }
 
 /** The text of what the library gives for a cell that is not null. */

@@ -62,9 +62,11 @@ async function connect(address: Address, signal: AbortSignal): Promise<Session> 
       const types = new Map(
         (await allRows(rows(typeNames(fields.map((one) => one.dataTypeID))))) as [string, string][],
       );
-      return fields.map(({ name, dataTypeID }): Column => {
+      return fields.map(({ name, dataTypeID, dataTypeModifier }): Column => {
         const type = types.get(String(dataTypeID)) as string;
-        return { name, kind: kindOf(type), type };
+        // A numeric's modifier is 4 more than its precision and its scale, of which that is the low 11 bits.
+        const isWhole = type.startsWith('numeric') && dataTypeModifier >= 0 && ((dataTypeModifier - 4) & 2047) === 0;
+        return { name, kind: kindOf(type), type, fractional: /^(numeric|float[48])\b/.test(type) && !isWhole };
       });
     },
     async isIndexed(query, column) {
