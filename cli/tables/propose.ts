@@ -3,7 +3,6 @@ import { Catalog, type Reference, type Table, type TableColumn } from '../../con
 import { openDatabase } from '../../connectors/sources/sql/database.ts';
 import { Fault, messageOf } from '../../core/faults.ts';
 import { Placeholders } from '../../engine/pipeline/placeholders.ts';
-import { access } from '../../engine/sampling/columns.ts';
 import { asciiName, locateDatabase } from '../../engine/sampling/location.ts';
 import { render } from '../../engine/sampling/propose.ts';
 import { keyOf, stampOf, tableNamed } from './choices.ts';
@@ -35,8 +34,8 @@ interface Part {
   table: Table;
   columns: TableColumn[];
   stamp: TableColumn | undefined;
-  /** Timestamps that are too fine for Solr, which would be stored as text. */
-  fineTimes: string[];
+  /** Solr's types, for columns whose first values could mislead, or may have more digits than Solr keeps. */
+  types: [column: string, type: string][];
 }
 
 type Child = Part & Reference & { list: string };
@@ -45,12 +44,14 @@ const literal = (text: string): string => text.replaceAll('${', () => '$${');
 
 async function partOf(catalog: Catalog, table: Table): Promise<Part> {
   const columns = await catalog.columns(table);
-  const isFine = ({ kind, decimals }: TableColumn): boolean => kind === 'time' && decimals > SOLR_DECIMALS;
-  const rows = columns.some(isFine) ? await catalog.sample(table, SAMPLE_ROWS) : [];
-  // A column that holds `infinity`, or a year before 1, is better left as text than rejected.
-  const areDates = (at: number): boolean => rows.every((row) => /^(\d{4}-.*\d)?$/.test(row[at] ?? ''));
-  const fineTimes = columns.filter((column, at) => isFine(column) && areDates(at)).map(({ name }) => name);
-  return { table, columns, stamp: stampOf(table, columns), fineTimes };
+  const rows = columns.some(({ kind }) => kind === 'time') ? await catalog.sample(table, SAMPLE_ROWS) : [];
+  const types = columns.flatMap(({ name, kind, type, decimals }, at): Part['types'] => {
+    if (kind !== 'time') return decimals > 0 && type !== 'time' ? [[name, 'double']] : [];
+    // A column that holds `infinity`, or a year before 1, is better left as text than rejected.
+    const areDates = rows.every((row) => /^(\d{4}-.*\d)?$/.test(row[at] ?? ''));
+    return areDates && decimals > SOLR_DECIMALS ? [[name, 'date']] : [];
+  });
+  return { table, columns, stamp: stampOf(table, columns), types };
 }
 
 async function childrenOf(catalog: Catalog, parent: Part, tables: Table[]): Promise<Child[]> {
@@ -67,29 +68,11 @@ async function childrenOf(catalog: Catalog, parent: Part, tables: Table[]): Prom
   return children;
 }
 
-/** Cuts timestamps to the millisecond. */
-function conversions(parent: Part, children: Child[], key: string[]): Map<string, string> {
-  const own = parent.fineTimes.filter((name) => !key.includes(name)).map((name) => [name, `date(${access(name)})`]);
-  const lists = children.flatMap(({ list, fineTimes }) => {
-    const members = fineTimes.map((name) => {
-      const path = access(name).slice(1);
-      return `${path.replace(/^\./, '')}: date(row${path})`;
-    });
-    return members.length > 0 ? [[list, `${access(list)}.map(row => ({ ...row, ${members.join(', ')} }))`]] : [];
-  });
-  return new Map([...own, ...lists] as [string, string][]);
-}
-
-/** A field's type would otherwise be `long` for good, if today's values happen to be whole. */
-function fractionFields(parent: Part, children: Child[], key: string[]): Map<string, unknown> {
-  const fractions = ({ columns }: Part): string[] =>
-    columns
-      .filter(({ kind, type, decimals }) => decimals > 0 && kind !== 'time' && type !== 'time')
-      .map(({ name }) => name);
-  const fields = new Map<string, unknown>();
-  for (const name of fractions(parent)) if (name !== 'id' && !key.includes(name)) fields.set(name, 'double');
-  for (const child of children) for (const name of fractions(child)) fields.set(`${child.list}.${name}`, ['double']);
-  return fields;
+function fieldsOf(parent: Part, children: Child[], key: string[]): Map<string, unknown> {
+  return new Map<string, unknown>([
+    ...parent.types.filter(([name]) => name !== 'id' && !key.includes(name)),
+    ...children.flatMap(({ list, types }) => types.map(([name, type]) => [`${list}.${name}`, [type]] as const)),
+  ]);
 }
 
 function noticesOf(parts: Part[]): string[] {
@@ -131,8 +114,7 @@ export async function proposeForTable(url: string, options: TableOptions): Promi
     const match = new Map(child.match.map(([own, other]) => [own, literal(other)]));
     return [child.list, { query: query(child), match, changed: changed(child) }] as const;
   });
-  const set = filledOnly(conversions(parent, children, key));
-  const fields = filledOnly(fractionFields(parent, children, key));
+  const fields = filledOnly(fieldsOf(parent, children, key));
   const sql = {
     ...address,
     query: query(parent),
@@ -143,7 +125,6 @@ export async function proposeForTable(url: string, options: TableOptions): Promi
   const pipeline = {
     name,
     source: { sql },
-    steps: set && [{ set }],
     sinks: { search: { solr: { collection: asciiName(name), mode: 'sync', fields } } },
   };
   const notices = noticesOf([parent, ...children]);
@@ -151,7 +132,6 @@ export async function proposeForTable(url: string, options: TableOptions): Promi
     notices.push('Each table that points at this one is a list. Remove those that search does not need.');
   const text = render(pipeline, 'Written by penstock init from the definitions of the tables.', {
     source: [...Object.entries(variables).map(([variable, meaning]) => `Set ${variable} to ${meaning}.`), ...notices],
-    steps: ["Solr's dates end at the millisecond."],
   });
   return {
     name,

@@ -122,7 +122,7 @@ test('postgres: a role that may only read finds keys and links, over schemas and
   const { host, pathname } = new URL(database.url);
   const url = `jdbc:postgresql://${host}${pathname}?password=p%26ss&user=${role}`;
   const { text } = await proposeForTable(url, { name: 'item', directory: '.', table: 'Sales.item' });
-  expect(parse(text).steps).toBeUndefined();
+  expect(parse(text).sinks.search.solr.fields).toBeUndefined();
   expect(parse(text).source.sql).toEqual({
     url: `jdbc:postgresql://${host}${pathname}?user=${role}`,
     password: '${env.ITEM_PASSWORD}',

@@ -51,7 +51,7 @@ export function parseUrl(text: string): URL {
     return url;
   throw new Fault(
     'pipeline',
-    'url must look like postgres://user:password@host:5432/database, or begin with mysql://. Give a password that has / ? # or % in it as password.',
+    'url must look like postgres://user:password@host:5432/database, or begin with mysql://. Percent-encode a password that has / ? # or % in it.',
   );
 }
 
