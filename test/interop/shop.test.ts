@@ -18,7 +18,7 @@ const DOCUMENTS = `
     ) v
   ) document order by id collate "C"`;
 
-test('the shop example keeps Solr equal to its tables, and its second run reads only what was edited', async () => {
+test('the shop example keeps Solr equal to its tables, and reads only what was edited unless the collection is gone', async () => {
   const { file } = project(readFileSync(new URL('../../examples/shop/shop.yaml', import.meta.url), 'utf8'));
   const collection = uniqueName('shop');
   onTestFinished(() => dropCollection(collection));
@@ -32,5 +32,9 @@ test('the shop example keeps Solr equal to its tables, and its second run reads 
 
   await query(EDITS.join(';'));
   expect(await load()).toMatchObject({ read: 6, sinks: { search: { written: 6, deleted: 1 } } });
+  expect(await allDocuments(collection)).toEqual(await tables());
+
+  await dropCollection(collection);
+  expect(await load()).toMatchObject({ read: 300 });
   expect(await allDocuments(collection)).toEqual(await tables());
 });

@@ -16,7 +16,7 @@ export async function countHeld(
     const count = await countMatches(client, collection, mode === 'sync' ? `${MARK}:${tag}*` : '*:*');
     return mode === 'sync' ? count : Math.min(count, 1);
   } catch (error) {
-    if (error instanceof SolrError && (error.said.includes(MARK) || error.status === 404)) return 0;
+    if (error instanceof SolrError && (error.said.includes(MARK) || error.isAbsence)) return 0;
     throw error;
   }
 }
