@@ -33,7 +33,7 @@ export function progressLine(progress: Progress, perSecond = progress.rate, msLe
   if ((phase === 'fetch' || phase === 'unzip') && bytes.done > 0) {
     parts.push(prettyBytes(bytes.done) + (bytes.total > 0 ? ` of ${prettyBytes(bytes.total)}` : ''));
   }
-  if (!continuous && (phase === 'load' || phase === 'survey')) parts.push(counted(files, 'file'));
+  if (files > 0 && !continuous && (phase === 'load' || phase === 'survey')) parts.push(counted(files, 'file'));
   if (phase === 'load' || read > 0) parts.push(counted(read, 'record'));
   if (rejected > 0) parts.push(`${figure(rejected)} rejected`);
   if (phase === 'load' && !paused && perSecond > 0) parts.push(`${figure(perSecond)}/s`);

@@ -81,6 +81,20 @@ describe.each(DATABASES)('%s', (kind) => {
     );
   });
 
+  test('children are in the order of terms that their query does not select', async () => {
+    const database = await testDatabase(kind);
+    await createShop(database, 2);
+    const query = `select p.id, v.colour from variant v join product p on p.id = v.product_id
+      order by v.id desc, length(colour), product_id`;
+    const [rows] = await (
+      await cut({ ...shopSource(database.url), children: { all: { query, match: { id: 'id' } } } })
+    ).all();
+    expect(rows[1].record.all).toEqual([
+      { id: 2, colour: 'c2' },
+      { id: 2, colour: 'c1' },
+    ]);
+  });
+
   test('a range gives the same rows from any place in it, whatever has happened to the table', async () => {
     const database = await testDatabase(kind);
     await createShop(database, 2000);
@@ -111,7 +125,6 @@ describe.each(DATABASES)('%s', (kind) => {
     await expect(read({ query: joined, children: {} })).rejects.toThrow('The key id repeats');
     await expect(read({ key: 'code' })).rejects.toThrow('source.sql.key: the query has no column code. It has id, sku');
     await expect(read({ changed: 'modified' })).rejects.toThrow('source.sql.changed: the query has no column modified');
-    await expect(read(child('select * from variant order by id % 2'))).rejects.toThrow('only columns that it selects');
     await expect(read(child('select * from nowhere'))).rejects.toThrow(/children.parts.query: .*nowhere/);
     await expect(read({ query: 'select * from product, variant' })).rejects.toThrow(
       /two of its columns|Duplicate column/,

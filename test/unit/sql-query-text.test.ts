@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { mysql } from '../../connectors/sources/sql/mysql/driver.ts';
 import { postgres } from '../../connectors/sources/sql/postgres/driver.ts';
-import { parseQuery } from '../../connectors/sources/sql/query-text.ts';
+import { parseQuery, selecting } from '../../connectors/sources/sql/query-text.ts';
 import { render } from '../../connectors/sources/sql/statement.ts';
 import { Fault } from '../../core/faults.ts';
 import { inQuery } from '../../core/settings.ts';
@@ -17,11 +17,7 @@ describe.each(Object.entries({ postgres, mysql }))('%s', (_, driver) => {
   test.each([
     ['select * from t; -- done\n', 'select * from t', []],
     ["select ';' as a /* order by x */ from t", "select ';' as a   from t", []],
-    [
-      'select * from t ORDER\nBY t.a desc, "B ""c" nulls last, 2;',
-      'select * from t',
-      ['a desc', 'B "c nulls last', '2'],
-    ],
+    ['select * from t ORDER\nBY a desc, "B ""c" nulls last, 2;', 'select * from t', ['a desc', 'B "c nulls last', '2']],
     ['select * from t order by coalesce(a, b), c', 'select * from t', ['undefined', 'c']],
     ['select * from t order by a limit 5', 'select * from t order by a limit 5', ['a']],
     ['select distinct on (a) * from t order by a, b', 'select distinct on (a) * from t order by a, b', ['a', 'b']],
@@ -29,6 +25,15 @@ describe.each(Object.entries({ postgres, mysql }))('%s', (_, driver) => {
     ["select 'order by a' from t", "select 'order by a' from t", []],
   ])('%j keeps only an order by that picks rows', (written, text, order) => {
     expect(parsed(written)).toEqual({ text, values: [], order });
+  });
+
+  test('a term of the order can be selected too, with its values', () => {
+    const [a, b, c] = ['a', 'b', 'c'].map(inQuery);
+    const written = `select x is distinct from ${a}, extract(day from y) from t where z = ${b} order by x, t.w = ${c} desc`;
+    expect(render(selecting(parseQuery(written, driver, 'query'), [1]), () => '?')).toEqual({
+      text: 'select x is distinct from ?, extract(day from y) ,  t.w = ? as penstock_order_1 from t where z = ? ',
+      values: ['a', 'c', 'b'],
+    });
   });
 
   test('a second statement, or a placeholder inside a text, is a mistake', () => {

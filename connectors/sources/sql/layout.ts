@@ -1,7 +1,7 @@
 // What the queries give, and which of their columns the settings name.
 import { Fault } from '../../../core/faults.ts';
 import type { Column, Driver, Session } from './driver.ts';
-import { parseQuery, type UserQuery } from './query-text.ts';
+import { parseQuery, selecting, termName, type UserQuery } from './query-text.ts';
 import type { SqlSettings } from './settings.ts';
 
 /** The pipeline's queries: the parents' first, and then each child's. */
@@ -13,7 +13,11 @@ export type Child = Relation & {
   name: string;
   match: [child: Column, parent: Column][];
   order: { column: Column; direction: string }[];
+  /** The terms of its order that are none of its columns, and have to be selected beside them. */
+  added: number[];
 };
+
+type Order = Pick<Child, 'order' | 'added'>;
 
 /** It is saved with the run's plan. */
 export type Layout = { parent: Relation; key: Column[]; children: Child[] };
@@ -30,6 +34,9 @@ export async function describe(session: Session, settings: SqlSettings, queries:
   const results: Column[][] = [];
   for (const query of queries) results.push(await columnsOf(session, query));
   const [columns = [], ...ofChildren] = results;
+  const orders: Order[] = [];
+  for (const [at, own] of ofChildren.entries())
+    orders.push(await orderOf(session, queries[at + 1] as UserQueries[number], own));
   const key = settings.key.map((name) => pick(columns, name, 'key'));
   const unfit = key.find(({ kind }) => kind === 'other');
   if (unfit) {
@@ -50,18 +57,24 @@ export async function describe(session: Session, settings: SqlSettings, queries:
         pick(own, child, `${place}.match`, "the child's query"),
         pick(columns, parent, `${place}.match`, "the parent's query"),
       ]),
-      order: (queries[at + 1]?.order ?? []).map(({ column, direction }) => {
-        const found = typeof column === 'number' ? own[column - 1] : find(own, column ?? '');
-        if (found) return { column: found, direction };
-        throw mistake(
-          `${place}.query`,
-          'its order by can name only columns that it selects. Select the term under a name',
-        );
-      }),
+      ...(orders[at] as Order),
     };
   });
   const changed = settings.changed === undefined ? undefined : pick(columns, settings.changed, 'changed');
   return { parent: { columns, changed }, key, children };
+}
+
+async function orderOf(session: Session, query: UserQueries[number], own: Column[]): Promise<Order> {
+  const named = query.order.map(({ column }) =>
+    typeof column === 'number' ? own[column - 1] : find(own, column ?? ''),
+  );
+  const added = [...named.keys()].filter((term) => !named[term]);
+  const all = added.length > 0 ? await columnsOf(session, { ...query, statement: selecting(query, added) }) : own;
+  const order = query.order.map(({ direction }, term) => ({
+    column: named[term] ?? pick(all, termName(term), query.place),
+    direction,
+  }));
+  return { order, added };
 }
 
 async function columnsOf(session: Session, { statement, place }: UserQueries[number]): Promise<Column[]> {

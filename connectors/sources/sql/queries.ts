@@ -1,6 +1,7 @@
 // The SQL that the source runs. The parents' query is `p` in it, and a child's is `c`.
 import type { Column, Driver } from './driver.ts';
 import type { Child, Layout, Relation, UserQueries } from './layout.ts';
+import { selecting, type UserQuery } from './query-text.ts';
 import { joined, type Statement, sql } from './statement.ts';
 
 /** The cells of a key, as the driver gave them. */
@@ -75,14 +76,17 @@ export class Queries {
   /** A child's first column, which is usually its key, tells it from another that has taken its place. */
   private fingerprint({ columns, changed }: Relation, at: number, horizon: string | null | undefined): Statement {
     const [table, { driver }] = [at > 0 ? 'c' : 'p', this];
-    const content = driver.hash(table, columns, 2 * at);
+    const child = this.layout.children[at - 1];
+    const added = child?.added.map((term) => child.order[term]?.column as Column) ?? [];
+    const content = driver.hash(table, [...columns, ...added], 2 * at);
     if (!changed || !horizon) return [content];
     const stamp = driver.hash(table, at > 0 ? [changed, columns[0] as Column] : [changed], 2 * at + 1);
     return sql`case when ${this.names(table, [changed])} < ${driver.value(changed, horizon)} then ${stamp} else ${content} end`;
   }
 
   private from(relation: number): Statement {
-    return sql`(${this.written[relation]?.statement ?? []}) as ${relation > 0 ? 'c' : 'p'}`;
+    const added = this.layout.children[relation - 1]?.added ?? [];
+    return sql`(${selecting(this.written[relation] as UserQuery, added)}) as ${relation > 0 ? 'c' : 'p'}`;
   }
 
   /** A child joined to the parents of a range. */

@@ -2,23 +2,30 @@
 import { Fault } from '../../../core/faults.ts';
 import { queryParts } from '../../../core/settings.ts';
 import type { Driver } from './driver.ts';
-import type { Statement } from './statement.ts';
+import { type Statement, sql } from './statement.ts';
 
-/** One term of an `order by`. `column` is undefined unless it is a plain name or a column's number. */
-export type OrderTerm = { column: string | number | undefined; direction: string };
+/** One term of an `order by`. It has a `column` if it is just a name, or a column's number. */
+export type OrderTerm = { expression: Statement; column: string | number | undefined; direction: string };
 
 export interface UserQuery {
   /** With no `order by` at its end, unless a `limit` needs it. A database cannot use an index through one. */
   statement: Statement;
   order: OrderTerm[];
+  /** How many of the statement's parts come before its `from`. */
+  selected: number;
 }
 
 const VALUE = '\0';
-const NAME = String.raw`(?:[\p{L}_][\p{L}\p{N}_$]*|"(?:[^"]|"")+"|\x60(?:[^\x60]|\x60\x60)+\x60)`;
-const TERM = new RegExp(
-  String.raw`^(?:(\d+)|(?:${NAME}\s*\.\s*)*(${NAME}))((?:\s+(?:asc|desc))?(?:\s+nulls\s+(?:first|last))?)$`,
-  'iu',
-);
+const NAME = /^(?:(\d+)|([\p{L}_][\p{L}\p{N}_$]*)|"((?:[^"]|"")+)"|`((?:[^`]|``)+)`)$/u;
+const DIRECTION = /(?:\s+(?:asc|desc))?(?:\s+nulls\s+(?:first|last))?\s*$/i;
+
+export const termName = (term: number): string => `penstock_order_${term}`;
+
+/** The query with these terms of its order as further columns. */
+export function selecting({ statement, order, selected }: UserQuery, terms: number[]): Statement {
+  const more = terms.flatMap((term) => sql`, ${order[term]?.expression ?? []} as ${termName(term)} `);
+  return statement.toSpliced(selected, 0, ...more);
+}
 
 export function parseQuery(filled: string, { quoted }: Pick<Driver, 'quoted'>, place: string): UserQuery {
   const parts = queryParts(filled);
@@ -48,18 +55,27 @@ export function parseQuery(filled: string, { quoted }: Pick<Driver, 'quoted'>, p
   const top = outermost(plain);
   const [, before = top, words = '', terms = '', rest = ''] =
     /^(.*)(\border\s+by\b)(.*?)(\b(?:limit|offset|fetch)\b.*)?$/is.exec(top) ?? [];
+  const slice = (start: number, end: number): Statement => {
+    const first = text.slice(0, start).split(VALUE).length - 2;
+    const stretches = text.slice(start, end).split(VALUE);
+    return stretches.flatMap((stretch, nth) => (nth > 0 ? [kept[first + nth] ?? '', stretch] : stretch));
+  };
   let at = before.length + words.length;
-  const order = (words ? terms.split(',') : []).map(({ length }) => {
-    at += length + 1;
-    return termOf(text.slice(at - length - 1, at - 1).trim());
+  const order = (words ? terms.split(',') : []).map((term): OrderTerm => {
+    const { 0: direction = '', index = 0 } = DIRECTION.exec(term) ?? {};
+    const [start, end] = [at, at + index];
+    at += term.length + 1;
+    return {
+      expression: slice(start, end),
+      column: columnOf(text.slice(start, end).trim()),
+      direction: direction.trimEnd(),
+    };
   });
   // `distinct on` picks a row by the order.
-  const needsOrder = rest !== '' || /\bdistinct\s+on\b/i.test(top);
-  const stretches = text.slice(0, needsOrder ? top.length : before.length).split(VALUE);
-  return {
-    statement: stretches.flatMap((stretch, nth) => (nth > 0 ? [kept[nth - 1] ?? '', stretch] : stretch)),
-    order,
-  };
+  const end = rest !== '' || /\bdistinct\s+on\b/i.test(top) ? top.length : before.length;
+  const list = /(?<!\bdistinct\s+)\bfrom\b/i.exec(before)?.index ?? before.length;
+  const head = slice(0, list);
+  return { statement: [...head, ...slice(list, end)], order, selected: head.length };
 }
 
 /** With all that is inside brackets blotted out. */
@@ -73,10 +89,9 @@ function outermost(text: string): string {
   });
 }
 
-function termOf(text: string): OrderTerm {
-  const [, number, name, direction = ''] = TERM.exec(text) ?? [];
-  const bare = name?.replace(/^(["`])(.*)\1$/s, (_, quote, inner) => inner.replaceAll(quote + quote, quote));
-  return { column: number ? Number(number) : bare, direction };
+function columnOf(term: string): OrderTerm['column'] {
+  const [, number, bare, quoted, ticked] = NAME.exec(term) ?? [];
+  return number ? Number(number) : (bare ?? quoted?.replaceAll('""', '"') ?? ticked?.replaceAll('``', '`'));
 }
 
 function insideQuotes(place: string): Fault {
