@@ -24,7 +24,7 @@ export type Column = {
 export interface Session {
   /** Reads no rows. */
   columns(query: Statement): Promise<Column[]>;
-  /** The result in the form of `rows.ts`, some whole rows at a time. The server waits while they are not asked for. */
+  /** The result in the form of `rows.ts`, some whole rows at a time, in bytes that are the caller's. The server waits while they are not asked for. */
   rows(query: Statement): AsyncIterable<Buffer>;
   /** Whether an index begins with this column of the query. Undefined if the server does not show where it is from. */
   isIndexed(query: Statement, column: string): Promise<boolean | undefined>;

@@ -7,9 +7,10 @@ import { plainNumber } from '../../../core/number-text.ts';
 import { compareNumbers, isNumeric, numberOf } from '../../../core/numbers.ts';
 import { type Batch, type Fields, isNested, keySource, type Origin, put, type Row } from '../../../core/records.ts';
 import type { Column, Driver } from './driver.ts';
-import { keyText } from './keys.ts';
-import type { Key, Queries } from './queries.ts';
-import { cellsOf, FIRST_CELL, rowEnd } from './rows.ts';
+import { keyReader } from './keys.ts';
+import { Portions } from './portions.ts';
+import type { Queries } from './queries.ts';
+import { FIRST_CELL, rowEnd } from './rows.ts';
 import type { Spool } from './spool.ts';
 
 type Builder = (chunk: Chunk, row: number) => Fields;
@@ -63,35 +64,14 @@ function assembler({ driver, layout }: Queries, need: Need): Assemble {
   return (chunks, starts, at) => {
     const record = build(chunks[0] as Chunk, starts[0]?.[at] as number);
     for (const { name, section, isOrdered, build } of lists) {
-      const [chunk, own] = [chunks[section] as Chunk, starts[section] as number[]];
+      const chunk = chunks[section] as Chunk;
+      const own = starts[section] as number[];
       const list: Fields[] = [];
       for (let row = own[at] as number; row < (own[at + 1] as number); row = rowEnd(chunk.bytes, row))
         list.push(build(chunk, row));
       put(record, name, isOrdered ? list : list.sort(byValues));
     }
     return record;
-  };
-}
-
-/** Gives so many bytes at a time. */
-function portions(chunks: ReturnType<Spool['read']>): {
-  take(length: number): Promise<Buffer>;
-  close(): Promise<unknown>;
-} {
-  const source = (async function* () {
-    yield* chunks;
-  })();
-  let rest: Buffer = EMPTY;
-  return {
-    async take(length) {
-      const pieces = [rest];
-      for (let held = rest.length; held < length; held += (pieces.at(-1) as Buffer).length)
-        pieces.push((await source.next()).value as Buffer);
-      const bytes = pieces.length > 1 ? Buffer.concat(pieces) : rest;
-      rest = bytes.subarray(length);
-      return bytes.subarray(0, length);
-    },
-    close: () => source.return(),
   };
 }
 
@@ -106,7 +86,7 @@ export function spoolReader(
   const whole = need.rest ? assemble : assembler(queries, EVERYTHING);
   const names = [...parent.columns, ...children].map(({ name }) => name);
   const places = key.map(({ name }) => names.indexOf(name));
-  const textOf = keyText(queries);
+  const keyOf = keyReader(queries, places);
   const fractional = [{ ...parent, name: undefined }, ...children].flatMap(({ name: list, columns }) =>
     columns.flatMap(({ name, fractional }) => (fractional ? (list ? `${list}.${name}` : name) : [])),
   );
@@ -121,13 +101,12 @@ export function spoolReader(
       original,
       text: (row) => toJson(original(row)),
     };
-    const [{ bytes }, own] = [chunks[0] as Chunk, starts[0] as number[]];
+    const [parents, own] = [chunks[0] as Chunk, starts[0] as number[]];
     const count = own.length - 1;
     const weight = Math.ceil(chunks.reduce((sum, chunk) => sum + chunk.bytes.length, 0) / count);
-    const keyAt = (at: number): string =>
-      textOf(places.map((place) => cellsOf(bytes, own[at] as number, place, 1)[0]) as Key);
     return new LazyRows((at) => {
-      const [index, record] = [first + at, assemble(chunks, starts, at)];
+      const index = first + at;
+      const record = assemble(chunks, starts, at);
       const row = {
         origin,
         record,
@@ -139,7 +118,7 @@ export function spoolReader(
         index,
         seq: index,
         aside: at,
-        key: keyAt(at),
+        key: keyOf(parents, own[at] as number),
         id: undefined,
       };
       return row;
@@ -152,7 +131,7 @@ export function spoolReader(
       let start = end;
       end += length;
       for (let row = 0; row < from; row++) start += spool.size(section, row);
-      return portions(spool.read(start, end));
+      return new Portions(spool.read(start, end));
     });
     try {
       for (let row = from; row < spool.rows;) {
@@ -160,12 +139,15 @@ export function spoolReader(
         let bytes = 0;
         for (; row < spool.rows && bytes < BATCH_BYTES; row++) {
           for (let section = 0; section < starts.length; section++) {
-            const [own, size] = [starts[section] as number[], spool.size(section, row)];
+            const own = starts[section] as number[];
+            const size = spool.size(section, row);
             own.push((own[row - start] as number) + size);
             bytes += size;
           }
         }
-        const taken = await Promise.all(readers.map(({ take }, section) => take(starts[section]?.at(-1) as number)));
+        const taken = await Promise.all(
+          readers.map((reader, section) => reader.take(starts[section]?.at(-1) as number)),
+        );
         const rows = rowsOf(
           taken.map((one) => new Chunk(one)),
           starts,
@@ -174,7 +156,7 @@ export function spoolReader(
         yield { rows, position: row, bytes, names };
       }
     } finally {
-      await Promise.all(readers.map(({ close }) => close()));
+      await Promise.all(readers.map((reader) => reader.close()));
     }
   };
 }

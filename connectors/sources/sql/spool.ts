@@ -1,13 +1,14 @@
 // A range as it was in one snapshot, kept in the store. A retry or a later pass must get the same rows, whatever has
 // happened to the table. The file has the parents' rows; each child's, in their parents' order; for each of those
 // sections and each parent, its bytes there, in 4; a line of JSON; and that line's length, in 4.
+import { Chunk } from '../../../core/chunk.ts';
 import { LIMITS } from '../../../core/limits.ts';
 import { readAll, type Storage } from '../../../core/storage.ts';
 import type { Comparison } from './compare.ts';
 import type { Session } from './driver.ts';
-import { keyText, repeatedKey, wholeKey } from './keys.ts';
-import type { Key, Queries, Range } from './queries.ts';
-import { cellsOf, rowEnd, tooLarge } from './rows.ts';
+import { keyReader, repeatedKey } from './keys.ts';
+import type { Queries, Range } from './queries.ts';
+import { rowEnd, tooLarge } from './rows.ts';
 
 export type Footer = {
   rows: number;
@@ -22,8 +23,6 @@ export interface Spool extends Footer {
   read(start: number, end: number): AsyncIterable<Buffer> | Iterable<Buffer>;
 }
 
-const WRITE_BYTES = 512 * 1024;
-
 export async function* spoolBytes(
   session: Session,
   queries: Queries,
@@ -32,21 +31,16 @@ export async function* spoolBytes(
 ): AsyncIterable<Buffer> {
   const { key, parent, children } = queries.layout;
   const { only } = comparison ?? {};
-  const textOf = keyText(queries);
   const places = key.map(({ name }) => parent.columns.findIndex((column) => column.name === name));
+  const [keyOfParent, keyOfChild] = [keyReader(queries, places), keyReader(queries, [...key.keys()])];
   const sizes: number[][] = [[], ...children.map(() => [])];
   const parents = sizes[0] as number[];
   // Equal keys come one after another, except where a collation makes others equal to them too.
   const rows = children.length > 0 || key.some(({ kind }) => kind === 'text') ? new Map<string, number>() : undefined;
   let last: string | undefined;
 
-  function takeParent(bytes: Buffer, row: number, size: number): boolean {
-    const text = textOf(
-      wholeKey(
-        key,
-        places.map((place) => cellsOf(bytes, row, place, 1)[0] ?? null),
-      ),
-    );
+  function takeParent(chunk: Chunk, row: number, size: number): boolean {
+    const text = keyOfParent(chunk, row);
     if (text === last || rows?.has(text)) throw repeatedKey(key, text);
     last = text;
     if (comparison?.takes(text) === false) return false;
@@ -60,8 +54,8 @@ export async function* spoolBytes(
     const own = parents.map(() => 0);
     let latest = 0;
     sizes[at + 1] = own;
-    yield* kept(session.rows(queries.children(at, range, only)), (bytes, row, size) => {
-      const text = textOf(cellsOf(bytes, row, 0, key.length) as Key);
+    yield* kept(session.rows(queries.children(at, range, only)), (chunk, row, size) => {
+      const text = keyOfChild(chunk, row);
       const nth = rows?.get(text);
       if (nth === undefined) return false;
       if (nth < latest) throw repeatedKey(key, text);
@@ -83,28 +77,22 @@ export async function* spoolBytes(
   yield Buffer.concat([footer, Buffer.from(Uint32Array.of(footer.length).buffer)]);
 }
 
-/** The rows that `takes`, in pieces that are worth a write. */
+/** The rows that `takes`. */
 async function* kept(
   chunks: AsyncIterable<Buffer>,
-  takes: (bytes: Buffer, row: number, size: number) => boolean,
+  takes: (chunk: Chunk, row: number, size: number) => boolean,
 ): AsyncIterable<Buffer> {
-  const pieces: Buffer[] = [];
-  let held = 0;
   for await (const bytes of chunks) {
-    let from = 0;
+    const chunk = new Chunk(bytes);
+    let length = 0;
     for (let row = 0, end = 0; row < bytes.length; row = end) {
       end = rowEnd(bytes, row);
-      if (takes(bytes, row, end - row)) continue;
-      if (from < row) pieces.push(bytes.subarray(from, row));
-      from = end;
+      if (!takes(chunk, row, end - row)) continue;
+      if (length < row) bytes.copyWithin(length, row, end);
+      length += end - row;
     }
-    pieces.push(bytes.subarray(from));
-    held += bytes.length;
-    if (held < WRITE_BYTES) continue;
-    yield Buffer.concat(pieces.splice(0));
-    held = 0;
+    if (length > 0) yield bytes.subarray(0, length);
   }
-  yield Buffer.concat(pieces);
 }
 
 export async function openSpool(size: number, read: Spool['read']): Promise<Spool> {

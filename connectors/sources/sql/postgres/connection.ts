@@ -89,25 +89,34 @@ export class Connection {
     else this.socket.destroy();
   }
 
-  /** At least one. */
+  /** At least one. Only a message that the network has cut in two is copied. */
   private async wholeMessages(): Promise<Buffer> {
-    const pieces = [this.rest];
-    const fill = async (length: number): Promise<Buffer> => {
-      for (let held = (pieces[0] as Buffer).length; held < length; held += (pieces.at(-1) as Buffer).length) {
-        const { done, value } = await this.chunks.next();
-        if (done) throw new Error('Connection terminated unexpectedly');
-        pieces.push(value);
-      }
-      const filled = pieces.splice(0).filter((piece) => piece.length > 0);
-      pieces.push(filled.length === 1 ? (filled[0] as Buffer) : Buffer.concat(filled));
-      return pieces[0] as Buffer;
-    };
-    const first = rowEnd(await fill(HEADER), 0);
-    if (first > LIMITS.recordBytes) throw tooLarge();
-    const bytes = await fill(first);
-    let end = first;
-    while (end + HEADER <= bytes.length && rowEnd(bytes, end) <= bytes.length) end = rowEnd(bytes, end);
-    this.rest = bytes.subarray(end);
-    return bytes.subarray(0, end);
+    const wholeFrom = (at: number): boolean =>
+      at + HEADER <= this.rest.length && rowEnd(this.rest, at) <= this.rest.length;
+    if (this.rest.length === 0) this.rest = await this.next();
+    let end = 0;
+    while (wholeFrom(end)) end = rowEnd(this.rest, end);
+    if (end > 0) return this.take(end);
+    const header = await this.take(HEADER);
+    if (rowEnd(header, 0) > LIMITS.recordBytes) throw tooLarge();
+    return Buffer.concat([header, await this.take(rowEnd(header, 0) - HEADER)]);
+  }
+
+  private async take(length: number): Promise<Buffer> {
+    const pieces: Buffer[] = [];
+    for (let lacking = length; ; this.rest = await this.next()) {
+      const piece = this.rest.subarray(0, lacking);
+      this.rest = this.rest.subarray(piece.length);
+      if (piece.length === length) return piece;
+      pieces.push(piece);
+      lacking -= piece.length;
+      if (lacking === 0) return Buffer.concat(pieces);
+    }
+  }
+
+  private async next(): Promise<Buffer> {
+    const { done, value } = await this.chunks.next();
+    if (done) throw new Error('Connection terminated unexpectedly');
+    return value;
   }
 }

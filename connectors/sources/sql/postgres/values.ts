@@ -1,6 +1,7 @@
 // PostgreSQL's texts as a record holds them: numbers with all their digits, times as ISO text, and bytes as Base64.
 import { parse as parseArray } from 'postgres-array';
 import { fromJson } from '../../../../core/json.ts';
+import { plainNumber } from '../../../../core/number-text.ts';
 import { numberOf } from '../../../../core/numbers.ts';
 import type { Column } from '../driver.ts';
 
@@ -10,10 +11,11 @@ type Convert = (text: string) => unknown;
 const isDigits = (text: string): boolean => text.charCodeAt(text.length - 1) <= 57;
 
 function float(text: string): unknown {
-  return isDigits(text) ? Number(text) : text;
+  return plainNumber(text, 0, text.length) ?? (isDigits(text) ? Number(text) : text);
 }
 
-const decimal = (text: string): unknown => (isDigits(text) ? numberOf(text) : text);
+const decimal = (text: string): unknown =>
+  plainNumber(text, 0, text.length) ?? (isDigits(text) ? numberOf(text) : text);
 
 /** A fraction of a second comes in groups of three digits, as in the other formats. */
 function isoTime(text: string, dot: number, end: number): string {
