@@ -8,7 +8,6 @@ import { storeLocation } from '../engine/home.ts';
 import { IsolationNeeded } from '../engine/tasks/crashes.ts';
 import { TaskRunner } from '../engine/tasks/index.ts';
 import { leaveTrail, mark, pulse } from '../engine/watchdog.ts';
-import { collectDeadBuffers } from './dead-buffers.ts';
 import { remoteLink } from './link.ts';
 import type { Assignment, FromThread, Outcome, ThreadSetup } from './thread-messages.ts';
 
@@ -17,7 +16,6 @@ if (quietStdout) process.stdout.write = process.stderr.write.bind(process.stderr
 if (trail !== undefined) leaveTrail((place) => writeSync(trail, `${JSON.stringify(place)}\n`));
 // A thread that only waits is alive too.
 setInterval(() => (pulse[0] as number)++, 250).unref();
-collectDeadBuffers();
 
 let runner: TaskRunner | undefined;
 

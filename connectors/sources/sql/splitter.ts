@@ -4,6 +4,7 @@ import type { Splitter } from '../../../core/source.ts';
 import { compareRange } from './compare.ts';
 import type { Database } from './database.ts';
 import type { Session } from './driver.ts';
+import { collectIfPiledUp } from './garbage.ts';
 import { wholeKey } from './keys.ts';
 import type { Plan } from './plan.ts';
 import type { Key, Queries, Range } from './queries.ts';
@@ -76,6 +77,7 @@ export function rangeSplitter(
       for (const [nth, cut] of cuts.entries().drop(start)) {
         for await (const batch of read(await spoolOf(cut, attempt), cut.first, nth === start ? row : 0)) {
           const positionAfter = (count: number): number[] => [nth, batch.position - batch.rows.length + count];
+          collectIfPiledUp();
           yield { ...batch, position: [nth, batch.position], positionAfter };
         }
       }

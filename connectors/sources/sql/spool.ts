@@ -69,7 +69,7 @@ export async function* spoolBytes(
   );
   if (huge >= 0) throw tooLarge([...(rows?.keys() ?? [])][huge]);
 
-  for (const own of sizes) yield Buffer.from(Uint32Array.from(own).buffer);
+  for (const own of sizes) yield Buffer.from(new Uint32Array(own).buffer);
   const sections = sizes.map((own) => own.reduce((sum, size) => sum + size, 0));
   const footer = Buffer.from(
     JSON.stringify({ rows: parents.length, sections, notes: await comparison?.save() } satisfies Footer),
