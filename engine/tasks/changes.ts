@@ -47,7 +47,7 @@ async function whyAll(job: Job, last: Position, recipe: string, lastRun: string)
     const scope = job.scope(name);
     if (!sink.holds || !scope.incremental) continue;
     const held = last.holds?.[name];
-    if (held === undefined) return `several rows gave one id in sinks.${name}`;
+    if (held === undefined) return `some document in sinks.${name} is of several rows, or may be a rejected row's`;
     if ((await sink.holds(scope)) < held) return `sinks.${name} has lost some of what it was given`;
   }
   return undefined;

@@ -113,7 +113,9 @@ test('documents go with their rows when the id is not the key, and stay while th
   await database.query(touch("sku = 's6'", 7));
   expect(await run()).toMatchObject({ read: 1 });
   const { notices } = await after('delete from product where id = 7', { read: 25 });
-  expect(notices).toContain('All rows were read, since several rows gave one id in sinks.search.');
+  expect(notices).toContain(
+    "All rows were read, since some document in sinks.search is of several rows, or may be a rejected row's.",
+  );
 });
 
 test("Solr's types fit what the columns may hold, and not just what they held at first", async () => {
@@ -131,4 +133,24 @@ test("Solr's types fit what the columns may hold, and not just what they held at
   expect(await run()).toMatchObject({ read: 1, delivered: 1 });
   expect(await documents()).toEqual([{ id: '1', price: 9.99, stock: 3, at: '2026-01-31T08:00:00.123Z' }]);
   expect((await askSolr(`${collection}/schema/fields/stock`)).field.type).toMatch(/long/);
+});
+
+test('a row that is rejected keeps a document from before runs were incremental', async () => {
+  const check = { validate: { named: "r.name !== 'bad'" } };
+  const { database, after, edit, run, documents, dir } = await shop('postgres', 30, { id: 'r.sku' }, ({ sku }) => sku);
+  writeFiles(dir, { 'same.js': 'export default (r) => r;' });
+  edit({ sinks: { out: { file: { path: 'out' } } } });
+  await after('', { read: 30 });
+  await database.query("update product set name = 'bad' where id = 3");
+  // A script after the check leaves the reject with no id.
+  for (const steps of [
+    [check, ...SHOP_STEPS],
+    [check, { script: './same.js' }, ...SHOP_STEPS],
+  ]) {
+    edit({ steps });
+    for (const _ of [1, 2]) expect(await run()).toMatchObject({ rejected: 1, sinks: { search: { deleted: 0 } } });
+    expect(await documents()).toHaveLength(30);
+  }
+  await after("update product set name = 'good' where id = 3", { read: 30, written: 1 });
+  await after('', { read: 0, deleted: 0 });
 });

@@ -26,8 +26,8 @@ export async function holdings(
   client: SolrClient,
   settings: SolrSettings,
   scope: RunScope,
-  { duplicates, displaced, expected }: Verdict,
+  { duplicates, displaced, untraced, expected }: Verdict,
 ): Promise<number | undefined> {
   if (settings.mode !== 'sync') return countHeld(client, settings, scope);
-  return duplicates || displaced ? undefined : expected;
+  return duplicates || displaced || untraced ? undefined : expected;
 }

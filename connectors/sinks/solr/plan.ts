@@ -57,6 +57,8 @@ export type Progress = {
   displacedId: boolean;
   /** Of a rebuild: some of its ids are made of `meta.recordId`. */
   recordIds?: boolean;
+  /** Of an incremental run: some ids are not their rows' keys. */
+  idsDiffer?: boolean;
   /** Of a stream's round: where Solr stood before its first write. */
   since?: Baseline | undefined;
   /** How many spools each attempt has saved. */

@@ -113,6 +113,7 @@ class SolrWriter implements BatchWriter<Document> {
     if (plan.mode === 'rebuild') before.recordIds ||= hasRecordId(item);
     const columns = this.flattener.flatten(record, id);
     const madeFrom = this.madeFrom(id, row.key);
+    if (madeFrom) before.idsDiffer = true;
     const open = this.serializer.serialize(id, columns)?.concat(madeFrom);
     const marked = this.handle !== undefined && (this.isHeld(id, open) || this.isHeldWithoutOwnId(id, columns));
     if (marked && (open === undefined || !columns.some(({ field }) => field?.inPlace)))
@@ -145,6 +146,7 @@ class SolrWriter implements BatchWriter<Document> {
       unchanged: this.before.unchanged + this.unchanged,
       displacedId: this.before.displacedId,
       recordIds: this.before.recordIds ?? false,
+      ...(this.before.idsDiffer && { idsDiffer: true }),
       ...(await this.sender.seal()),
     };
   }

@@ -23,6 +23,8 @@ export interface Verdict {
   /** In an incremental run: the documents that stay for their rows' sake, and those of such rows that another has replaced. */
   kept?: number;
   displaced?: number;
+  /** Those that name no row, as they are older than `changed`, and that stay because they may be a rejected row's. */
+  untraced?: number;
 }
 
 /** The runs in which a finite load's writers noted their records. */
@@ -48,12 +50,14 @@ async function reconcile(context: PublishContext): Promise<Verdict> {
   const folder = `${scratch}/review/${attempt.token}`;
   const verdict: Verdict = { duplicates: 0, held: 0, vanished: 0, vanishedRuns: [], expected: 0, nameless: 0 };
   const runs = notesOf(context);
+  let hasNameless = false;
   if ((plan as Plan).mode === 'sync') {
     const rejected = new RunWriter(store, `${folder}/rejected`);
     for await (const ids of rejectedIds()) {
       for (const id of ids) {
         if (id !== undefined) rejected.note(id, REJECTED);
-        else if (!context.keptRows) verdict.nameless++;
+        else if (context.keptRows) hasNameless = true;
+        else verdict.nameless++;
       }
       await rejected.saveIfFull();
     }
@@ -66,7 +70,8 @@ async function reconcile(context: PublishContext): Promise<Verdict> {
   const vanished = new RunWriter(store, `${folder}/vanished`);
   const changed = new RunWriter(store, `${folder}/changed`);
   const keptRows = (plan as Plan).mode === 'sync' ? await openKeptRows(context, folder) : undefined;
-  let [kept, displaced] = [0, 0];
+  const idsDiffer = context.outputs.some(({ state }) => (state as Progress | undefined)?.idsDiffer);
+  let [kept, displaced, untraced] = [0, 0, 0];
   const visit = (summary: IdSummary, neighbours: IdSummary[]): void => {
     const { held, records, rejected, madeFrom } = summary;
     if (records > 1) verdict.duplicates += records - 1;
@@ -81,6 +86,10 @@ async function reconcile(context: PublishContext): Promise<Verdict> {
       return;
     }
     if (row && records > 0 && fateOf(row, 0) !== REJECTED) displaced++;
+    if (idsDiffer && !madeFrom && (rejected || (hasNameless && records === 0))) {
+      untraced++;
+      return;
+    }
     if (held.length === 1 && (records > 0 || rejected)) {
       if (summary.written > 0 && !rejected && !summary.unchecked) changed.repeat(summary, 0, ...(held[0] as Content));
       return;
@@ -91,7 +100,7 @@ async function reconcile(context: PublishContext): Promise<Verdict> {
     for (const content of unclaimed(held, claimants)) vanished.repeat(summary, 0, ...content);
   };
   await eachId({ store, runs, folder, attempt, savers: [vanished, changed] }, visit).finally(keptRows?.release);
-  return { ...verdict, kept, displaced, vanishedRuns: vanished.keys, changedRuns: changed.keys };
+  return { ...verdict, kept, displaced, untraced, vanishedRuns: vanished.keys, changedRuns: changed.keys };
 }
 
 /**
