@@ -85,6 +85,8 @@ export interface Row {
   aside: unknown;
   /** What tells it from the source's other rows in every run, if the source has a `key`. */
   key?: string | undefined;
+  /** It holds no record, and says that the one with its message's key is gone. */
+  tombstone?: boolean;
   /** Its part of `meta.recordId`, once that has been asked for. */
   id?: string | undefined;
   replay?: {

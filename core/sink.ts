@@ -142,6 +142,8 @@ export interface Sink {
   readonly needsWholeFeed?: boolean;
   /** It keeps one record an id. A record with no `id` is rejected, where other sinks fall back on `recordId`. */
   readonly needsId?: boolean;
+  /** It deletes the `id` of an item whose row is a `tombstone`, which has an empty record. For other sinks that is a reject. */
+  readonly takesTombstones?: boolean;
   /** Fields that its settings name. */
   readonly reads?: Need;
   /** If its output is not seen until `publish`: how many milliseconds a stream's records may wait for that. */
