@@ -2,6 +2,7 @@
 #
 #   docker compose up --detach                                   Temporal, its web UI, SolrCloud and a worker
 #   docker compose --profile amqp --profile kafka up --detach    the brokers too
+#   docker compose --profile opensearch up --detach              OpenSearch too
 #   docker compose --profile postgres up --detach                a database to read from too
 #
 # The worker serves the pipelines in PENSTOCK_PIPELINES, or the examples. It runs as user 1000, who must be able to
@@ -103,12 +104,31 @@ services:
     environment:
       TEMPORAL_ADDRESS: temporal:7233
       SOLR_URL: http://solr:8983/solr
+      OPENSEARCH_URL: http://opensearch:9200
       AMQP_URL: amqp://amqp:5672
       KAFKA_BROKERS: kafka:19092
       BESTBUY_API_KEY:
     volumes:
       - ${PENSTOCK_PIPELINES:-./examples}:/pipelines
       - worker:/var/lib/penstock
+
+  opensearch:
+    profiles: [opensearch]
+    image: opensearchproject/opensearch:3.5.0
+    restart: unless-stopped
+    environment:
+      discovery.type: single-node
+      cluster.routing.allocation.disk.threshold_enabled: "false"
+      DISABLE_INSTALL_DEMO_CONFIG: "true"
+      DISABLE_SECURITY_PLUGIN: "true"
+      OPENSEARCH_JAVA_OPTS: -Xms${OPENSEARCH_HEAP:-1g} -Xmx${OPENSEARCH_HEAP:-1g}
+    ports:
+      - 127.0.0.1:${PENSTOCK_OPENSEARCH_HTTP_PORT:-9200}:9200
+    volumes:
+      - opensearch:/usr/share/opensearch/data
+    healthcheck:
+      <<: *patience
+      test: [CMD, curl, --fail, --silent, "http://127.0.0.1:9200/_cluster/health"]
 
   amqp:
     profiles: [amqp]
@@ -174,6 +194,7 @@ volumes:
   zookeeper:
   zookeeper-log:
   solr:
+  opensearch:
   worker:
   amqp:
   kafka:

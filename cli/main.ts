@@ -110,7 +110,7 @@ command(
 ).option('--port <number>', 'the port, on loopback (default: 8380 or a free one)', positive);
 command(
   'up [services...]',
-  'start local Temporal and Solr, and kafka, amqp or postgres if named',
+  'start local Temporal and Solr, and opensearch, kafka, amqp or postgres if named',
   () => import('./commands/up.ts'),
 );
 command('down', 'stop the local services and keep their data', () => import('./commands/down.ts'));

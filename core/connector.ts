@@ -8,6 +8,9 @@ import type { Label, Source } from './source.ts';
 import type { Step } from './step.ts';
 import type { Ssh, SshSettings, Storage } from './storage.ts';
 
+/** A server that Penstock can start on this machine. */
+export type ServiceName = 'solr' | 'opensearch' | 'kafka' | 'amqp';
+
 /** What the engine lends to a source, step or sink. */
 export interface Context {
   pipeline: string;
@@ -33,7 +36,7 @@ export interface Context {
   /** A folder, by path or URL. */
   storage(location: string, ssh?: SshSettings): Promise<Storage>;
   /** The address of a service for which the pipeline gives none: the environment's, else the local one's. */
-  service(name: 'solr' | 'kafka' | 'amqp'): Promise<string>;
+  service(name: ServiceName): Promise<string>;
 }
 
 /**
@@ -44,7 +47,7 @@ export interface Connector<Made, Settings = unknown> {
   summary: string;
   schema: z.ZodType<Settings>;
   /** The local service that a run with these settings needs. */
-  service?(settings: Settings): 'solr' | 'kafka' | 'amqp' | undefined;
+  service?(settings: Settings): ServiceName | undefined;
   /** Opens no connection, since `preview` makes sinks too. A large library is imported here, or later. */
   create(settings: Settings, context: Context): Made | Promise<Made>;
 }

@@ -5,8 +5,8 @@ import { rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { commandOf, signalGroup } from './processes.ts';
-import type { Launch, Service } from './service.ts';
+import { commandOf, notAsRoot, signalGroup } from './processes.ts';
+import type { Service } from './service.ts';
 
 /** The file in the data folder that holds the password of the superuser, `postgres`. */
 export const PASSWORD_FILE = 'password';
@@ -17,20 +17,9 @@ const SET_UP = `create role penstock login createdb createrole in role pg_monito
 create database penstock owner penstock
 `;
 
-// PostgreSQL refuses root. Another user keeps root's right to pass through folders such as /root, also in access(2).
-const AS_NOBODY = [
-  ...['--reuid=65534', '--regid=65534', '--clear-groups', '--securebits=+no_setuid_fixup'],
-  ...['--inh-caps=+dac_override', '--ambient-caps=+dac_override'],
-];
-
-function program(programs: string, name: string, args: string[]): Launch {
-  const command = join(programs, 'bin', name);
-  return process.getuid?.() === 0 ? { command: 'setpriv', args: [...AS_NOBODY, command, ...args] } : { command, args };
-}
-
 async function create(programs: string, data: string, cluster: string): Promise<void> {
   const run = (name: string, options: string[], input = ''): Promise<unknown> => {
-    const { command, args } = program(programs, name, options);
+    const { command, args } = notAsRoot(join(programs, 'bin', name), options);
     const running = promisify(execFile)(command, args, { cwd: data });
     running.child.stdin?.on('error', () => {}).end(input);
     return running;
@@ -75,7 +64,7 @@ export const postgres: Service<'sql'> = {
     await killBackends(data);
     // The id in it may be another process's by now. Shared memory still keeps a second server out.
     await rm(join(cluster, 'postmaster.pid'), { force: true });
-    return program(programs, 'postgres', [
+    return notAsRoot(join(programs, 'bin', 'postgres'), [
       ...['-D', cluster, '-h', '127.0.0.1', '-p', `${ports.sql}`, '--unix_socket_directories='],
       // With `mmap` a killed server leaves nothing in /dev/shm.
       ...[`--cluster_name=${nameOf(data)}`, '--dynamic_shared_memory_type=mmap'],

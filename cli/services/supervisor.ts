@@ -124,6 +124,6 @@ function howToGet(service: Service): string {
     `Penstock needs ${service.title}, and found no way to start it. Do one of these:`,
     '  - put micromamba, mamba or conda on the PATH (https://mamba.readthedocs.io)',
     '  - start a Docker engine that has the Compose plugin',
-    '  - use servers of your own: set TEMPORAL_ADDRESS and SOLR_URL, and name brokers and databases in the pipeline',
+    '  - use servers of your own: set TEMPORAL_ADDRESS and SOLR_URL, and name other servers in the pipeline',
   ].join('\n');
 }

@@ -7,7 +7,7 @@ import { services } from '../../cli/services/index.ts';
 
 const program = join(await install(['docker-compose=5.5.1']), 'bin', 'docker-compose');
 
-function containers({ profiles = ['amqp', 'kafka', 'postgres'], env = {} } = {}) {
+function containers({ profiles = ['amqp', 'kafka', 'opensearch', 'postgres'], env = {} } = {}) {
   const args = [...profiles.flatMap((profile) => ['--profile', profile]), 'config', '--format', 'json'];
   const cwd = join(import.meta.dirname, '..', '..');
   return JSON.parse(execFileSync(program, args, { cwd, env, encoding: 'utf8' })).services;
@@ -16,7 +16,12 @@ function containers({ profiles = ['amqp', 'kafka', 'postgres'], env = {} } = {})
 test('Temporal, SolrCloud and a worker start by default, and each other server with its profile', () => {
   const usual = ['postgres', 'solr', 'temporal', 'temporal-ui', 'worker', 'zookeeper'];
   expect(Object.keys(containers({ profiles: [] }))).toEqual(usual);
-  for (const [profile, name] of Object.entries({ amqp: 'amqp', kafka: 'kafka', postgres: 'database' })) {
+  for (const [profile, name] of Object.entries({
+    amqp: 'amqp',
+    kafka: 'kafka',
+    opensearch: 'opensearch',
+    postgres: 'database',
+  })) {
     expect(Object.keys(containers({ profiles: [profile] }))).toEqual([...usual, name].sort());
   }
 });

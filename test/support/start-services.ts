@@ -12,7 +12,7 @@ export default async function setup({ name: project }: TestProject) {
   const kept = process.env.PENSTOCK_TEST_HOME;
   const root = kept ?? (await mkdtemp(join(tmpdir(), 'penstock-home-')));
   for (const name of Object.keys(process.env)) {
-    if (/^(TEMPORAL_|SOLR_URL|PENSTOCK_STORE|BESTBUY_)/.test(name)) delete process.env[name];
+    if (/^(TEMPORAL_|SOLR_URL|OPENSEARCH_URL|PENSTOCK_STORE|BESTBUY_)/.test(name)) delete process.env[name];
   }
   process.env.PENSTOCK_HOME = root;
   // These servers get too little work to repay Java's optimising compiler, which competes with the tests for the cores.
