@@ -85,6 +85,8 @@ export interface Row {
   aside: unknown;
   /** What tells it from the source's other rows in every run, if the source has a `key`. */
   key?: string | undefined;
+  /** The key of its message, where messages have keys. */
+  messageKey?: Buffer | undefined;
   /** It holds no record, and says that the one with its message's key is gone. */
   tombstone?: boolean;
   /** Its part of `meta.recordId`, once that has been asked for. */
@@ -175,6 +177,8 @@ export interface Reject {
   /** The record before any step; or, if it could not be parsed, its text. Of a large row, only the first reject has it. */
   record?: Fields;
   text?: string;
+  /** The key of a tombstone, which has no record. */
+  tombstone?: string | undefined;
   /** What a replay of this record is to deliver, where that is not just `part` to `sinks`. */
   parts?: Pick<Reject, 'part' | 'sinks'>[];
 }

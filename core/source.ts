@@ -1,5 +1,5 @@
 import type { Attempt } from './attempt.ts';
-import type { Need } from './expression.ts';
+import type { Expression, Need } from './expression.ts';
 import { Fault } from './faults.ts';
 import type { Cursor, Format } from './format.ts';
 import type { Json } from './json.ts';
@@ -183,6 +183,16 @@ export interface SplitPlan {
   why?: string | undefined;
 }
 
+/** What becomes of a row that is a `tombstone`. */
+export interface TombstonePolicy {
+  /** It deletes its key's document in each sink that `takesTombstones`. */
+  deletes: boolean;
+  /** That document's id, from `r.key`. Without it, the id is told from how the records' keys and ids correspond. */
+  id?: Expression | undefined;
+  /** What it is to every other sink. */
+  others: 'reject' | 'skip';
+}
+
 /** A source that is read in order from a position. */
 export interface StreamSource extends AnySource {
   kind: 'stream';
@@ -192,6 +202,8 @@ export interface StreamSource extends AnySource {
   unordered?: string | undefined;
   /** It cannot give a batch again once that is confirmed, so the run must not end before the batch is published. */
   forgets?: boolean;
+  /** Set if its rows have a `messageKey`, and may be tombstones. */
+  tombstones?: TombstonePolicy;
   /**
    * A run's first position. If the source `remembers`, it is given the last one that was published, and its `scratch`
    * is as the last run left it. It must leave `remembered` fit to begin from again, and name its rows' lanes.

@@ -28,6 +28,7 @@ export async function check(pipeline: Pipeline): Promise<Finding[]> {
     let first: string[] = [];
     const { counts, notices } = await preview(pipeline, SAMPLE, (shown) => {
       for (const one of shown) {
+        if ('sink' in one && one.item.row.tombstone) continue;
         if ('sink' in one) samples.get(one.sink)?.push(one.item);
         else if (first.length === 0)
           first = [`The first reject is ${one.rejected.file}, line ${one.rejected.line}: ${one.rejected.reason}`];

@@ -40,6 +40,7 @@ function rejectedRows(stored: Row, need: Need): Row[] {
       problem: record ? undefined : reason,
       ...{ bytes, start: 0, end: bytes.length, line, index, seq: 0, aside: undefined },
       key: reject.key,
+      ...(reject.tombstone !== undefined && { tombstone: true, messageKey: Buffer.from(reject.tombstone) }),
       id: recordId.slice(0, recordId.length - part.length),
       replay: { parts, above, place: reject.place ?? 'unknown' },
     },

@@ -38,6 +38,7 @@ export default async function preview(path: string, { param = {}, limit, all, js
 }
 
 function asJson(shown: Shown): object {
+  if ('sink' in shown && shown.item.row.tombstone) return { sink: shown.sink, id: shown.item.id, tombstone: true };
   if ('sink' in shown) return { sink: shown.sink, id: shown.item.id ?? shown.item.recordId, record: shown.item.record };
   const { reason, file, line } = shown.rejected;
   return { rejected: { reason, file, line } };
@@ -46,7 +47,7 @@ function asJson(shown: Shown): object {
 async function printTables(page: Shown[]): Promise<void> {
   const tables = new Map<string, Fields[]>();
   for (const shown of page) {
-    const title = 'sink' in shown ? `To ${shown.sink}` : 'Rejected';
+    const title = 'sink' in shown ? `${shown.item.row.tombstone ? 'To delete in' : 'To'} ${shown.sink}` : 'Rejected';
     const rows = tables.get(title) ?? [];
     tables.set(title, rows);
     if ('sink' in shown)

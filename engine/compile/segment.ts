@@ -28,9 +28,10 @@ export class Segment {
   /** The batch step that ends it, that step's index, and what follows. */
   readonly cut: { name: string; step: BatchStep; index: number; next: Segment } | undefined;
   readonly route: Route | undefined;
+  /** The index of its first step. */
+  readonly first: number;
   private readonly flow: Flow;
   private readonly steps: Stage[];
-  private readonly first: number;
   private readonly byShape = new WeakMap<Shape, Compiled>();
   private readonly byKey = new Map<string, Compiled>();
   private forObjects: Compiled | undefined;
@@ -144,6 +145,8 @@ export class Segment {
     code.line('$reached = true; try {');
     if (route.sink?.needsId)
       code.line(`if (${id} === undefined) throw new Error(${JSON.stringify(this.missingId())});`);
+    if (route.sink?.takesTombstones && this.flow.tombstones?.deletes && !this.flow.tombstones.id)
+      code.line(`$router.tombstones?.rules[${index}].see($router.row(), ${id});`);
     const outlet = code.local(`$router.outlets[${index}]`).code;
     const item = route.compile ? route.compile(code, code.local(`${outlet}.writer`).code) : code.item();
     code.line(item === undefined ? `${outlet}.accepted++;` : `${id}; ${outlet}.take(${item});`);

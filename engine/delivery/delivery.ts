@@ -11,6 +11,7 @@ import type { Outlet } from './outlet.ts';
 import type { Rejected } from './rejects.ts';
 import { resend } from './resend.ts';
 import { Router } from './router.ts';
+import { type TombstoneMemory, Tombstones } from './tombstones.ts';
 
 /** What a delivery must remember to go on in another attempt. */
 export type Memory = {
@@ -18,6 +19,7 @@ export type Memory = {
   seq: number;
   notices: string[];
   fields: FieldsSeen;
+  tombstones?: TombstoneMemory | undefined;
 };
 
 interface DeliveryOptions {
@@ -35,6 +37,7 @@ export class Delivery {
   private readonly rejectRouter: Router | undefined;
   private readonly outlets: Outlet[];
   private readonly watch: FieldWatch;
+  private readonly context: StepContext;
   private readonly redact: Redact;
   private readonly resend: (rows: Rows) => Promise<void>;
   private seq: number;
@@ -42,7 +45,9 @@ export class Delivery {
 
   constructor({ flow, outlets, redact, context, before, memory }: DeliveryOptions) {
     this.watch = new FieldWatch(memory?.fields);
-    this.router = new Router(flow, outlets, this.watch, context, before);
+    this.context = context;
+    const tombstones = flow.tombstones && new Tombstones(flow, memory?.tombstones);
+    this.router = new Router(flow, outlets, this.watch, context, before, tombstones);
     this.rejectRouter = flow.rejects && new Router(flow.rejects, outlets, new FieldWatch(), context);
     this.outlets = [...outlets.values()];
     this.redact = redact;
@@ -65,7 +70,12 @@ export class Delivery {
   }
 
   get memory(): Memory {
-    return { seq: this.seq, notices: this.notices, fields: { ...this.watch.seen } };
+    return {
+      seq: this.seq,
+      notices: this.notices,
+      fields: { ...this.watch.seen },
+      tombstones: this.router.tombstones?.memory,
+    };
   }
 
   get hasManyRejects(): boolean {
@@ -80,6 +90,7 @@ export class Delivery {
       return this.resend(rows);
     }
     this.watch.names = names ?? [];
+    await this.router.tombstones?.sampleFor(rows, this.context);
     await this.router.route(rows, lane, this.seq);
     if (lane === undefined) this.seq += rows.length;
     for (const outlet of this.outlets) await outlet.dispatch();
@@ -98,7 +109,12 @@ export class Delivery {
     const items = rejected.map(({ reject, item: { row, lane, part } }) => {
       const { format, part: _, parts, ...shown } = reject;
       const origin = { ...row.origin, original: () => shown, fetchOriginal: undefined };
-      return new Tracked({ ...shown }, { ...row, problem: undefined, origin, replay: undefined }, lane, part);
+      return new Tracked(
+        { ...shown },
+        { ...row, problem: undefined, tombstone: false, origin, replay: undefined },
+        lane,
+        part,
+      );
     });
     await router.routeItems(items);
     await this.drain();

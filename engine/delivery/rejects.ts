@@ -1,5 +1,6 @@
 import type { Fields, Item, Reject, Row } from '../../core/records.ts';
 import { bySource } from './item.ts';
+import { keyText } from './key-rules.ts';
 
 /** Each reject of a row up to this size has the row's record. Of a larger row, only the first has. */
 const REPEATED_BYTES = 8 * 1024;
@@ -27,6 +28,7 @@ export class Rejects {
     const { origin, line, index } = row;
     const reject: Reject = { reason, stage, file: origin.file, line, index, format: origin.format, recordId, part, id };
     if (row.key !== undefined) reject.key = row.key;
+    if (row.tombstone) reject.tombstone = keyText(row);
     if (sinks) reject.sinks = sinks;
     if (!this.rows.has(row)) this.bytes += row.end - row.start;
     this.rows.set(row, (this.rows.get(row) ?? new Map()).set(part, { item, reject }));

@@ -13,6 +13,7 @@ import type { FieldWatch } from './field-watch.ts';
 import { Tracked } from './item.ts';
 import type { Outlet } from './outlet.ts';
 import { Rejects } from './rejects.ts';
+import type { Tombstones } from './tombstones.ts';
 
 type From = Pick<Tracked, 'row' | 'lane' | 'part' | 'whole'>;
 
@@ -33,6 +34,7 @@ export class Router {
   open: Router['outlets'];
   /** The records that wait for a batch step. */
   waiting: Tracked[] = [];
+  readonly tombstones: Tombstones | undefined;
   private readonly flow: Flow;
   private readonly context: StepContext;
   /** By route: the copies that wait for its own steps. */
@@ -52,7 +54,9 @@ export class Router {
     watch: FieldWatch,
     context: StepContext,
     before?: Checkpoint,
+    tombstones?: Tombstones,
   ) {
+    this.tombstones = tombstones;
     this.flow = flow;
     this.context = context;
     this.counts = { ...(before?.counts ?? noCounts()) };
@@ -159,6 +163,7 @@ export class Router {
     // Outlets keep the row until it is confirmed, and have no use for its record.
     row.record = undefined;
     if (problem === undefined) this.run(this.flow.start, record as Fields, from);
+    else if (row.tombstone && this.tombstones?.areRouted) this.run(this.flow.start, {}, from);
     else {
       this.take(from);
       this.reject('read', problem);
@@ -168,7 +173,36 @@ export class Router {
   private run(segment: Segment, record: Fields, from: From, part?: string): void {
     this.take(from, part);
     (pulse[0] as number)++;
-    segment.compiled()(this, record);
+    if (from.row.tombstone) this.passBy(segment);
+    else segment.compiled()(this, record);
+  }
+
+  /** A tombstone passes the steps by. It waits wherever records do, and so keeps its place among them. */
+  private passBy({ first, cut, route }: Segment): void {
+    if (!route) for (let at = first; at < (cut?.index ?? this.passed.length); at++) (this.passed[at] as number)++;
+    if (cut) this.waiting.push(this.item({}));
+    else if (route) this.deliverTombstone(route);
+    else {
+      this.whole = this.item({});
+      this.counts.filtered++;
+      for (const [at, own] of this.flow.routes.entries()) {
+        if (!own.sink || !this.open[at]) continue;
+        if (own.steps.length > 0) this.branch(at, this.whole, {});
+        else this.deliverTombstone(own);
+      }
+    }
+  }
+
+  private deliverTombstone(route: Route): void {
+    const at = this.flow.routes.indexOf(route);
+    try {
+      const id = this.tombstones?.idFor(route, this.item({}));
+      if (id === undefined) return;
+      this.reach();
+      this.outlets[at]?.take(this.item({}, id));
+    } catch (error) {
+      this.refuse(at, route.stage, error);
+    }
   }
 
   private take(from: From, part = from.part): void {
@@ -202,8 +236,9 @@ export class Router {
     for (let { cut } = first; cut && this.waiting.length > 0; cut = cut.next.cut) {
       const items = this.waiting;
       this.waiting = [];
-      const outcomes = await runBatchStep(cut.name, cut.step, items, this.context);
-      for (const [at, item] of items.entries()) this.goOn(item, outcomes[at], cut);
+      const records = items.filter(({ row }) => !row.tombstone);
+      const outcomes = (await runBatchStep(cut.name, cut.step, records, this.context)).values();
+      for (const item of items) this.goOn(item, item.row.tombstone ? item.record : outcomes.next().value, cut);
     }
   }
 

@@ -1,5 +1,7 @@
 import { type Compiler, EVERYTHING, type Expression, type Need, NOTHING, needOf } from '../../core/expression.ts';
+import type { Batch } from '../../core/records.ts';
 import type { Sink } from '../../core/sink.ts';
+import type { TombstonePolicy } from '../../core/source.ts';
 import type { Step } from '../../core/step.ts';
 import { type Aggregate, compileAggregate, isWindowed } from '../aggregates/aggregate.ts';
 import { Segment } from '../compile/segment.ts';
@@ -41,6 +43,8 @@ export interface Flow {
   routes: Route[];
   /** The way of this flow's rejects, if any sink takes them. */
   rejects: Flow | undefined;
+  /** `peek` reads the source from its start. */
+  tombstones?: (TombstonePolicy & { peek(signal: AbortSignal): AsyncIterable<Batch> }) | undefined;
   /** What the reader must supply. */
   need: Need;
   compiler: Compiler;
@@ -73,14 +77,16 @@ export async function compileFlow(pipeline: Pipeline, from: string | undefined):
   const rejects = takesRejects ? await pipeline.flow('rejects') : undefined;
   const need = needBefore(steps, afterSteps);
   const closed = !steps.some(maySplitAnyField) && !routes.some(mayReachAnyList);
-  const { compiler } = pipeline;
+  const { compiler, source } = pipeline;
+  const policy = isSource && source.kind === 'stream' ? source.tombstones : undefined;
   return flowOf({
     steps,
     id,
     idSource,
-    idIsKey: isSource && idSource === undefined && 'key' in pipeline.source,
+    idIsKey: isSource && idSource === undefined && 'key' in source,
     routes,
     rejects,
+    tombstones: policy && { ...policy, peek: (signal) => source.peek(pipeline.reading(need), signal) },
     compiler,
     need: need.rest && closed ? { ...need, closed } : need,
   });

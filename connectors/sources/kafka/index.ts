@@ -4,8 +4,8 @@ import type { Connector, Context } from '../../../core/connector.ts';
 import { findDocument, saveDocument } from '../../../core/documents.ts';
 import type { Batch } from '../../../core/records.ts';
 import type { RunScope } from '../../../core/run.ts';
-import { text } from '../../../core/settings.ts';
-import type { Reading, StreamSource } from '../../../core/source.ts';
+import { expression, text } from '../../../core/settings.ts';
+import type { Reading, StreamSource, TombstonePolicy } from '../../../core/source.ts';
 import type { Cluster } from '../../kafka/cluster.ts';
 import { connectionShape, openCluster, serviceFor, using } from '../../kafka/settings.ts';
 import type { Position, Subscription } from './offsets.ts';
@@ -23,12 +23,27 @@ const schema = z.strictObject({
     .describe('Where to begin while the consumer group has no offsets.'),
   until: z.enum(['end']).optional().describe('`end` stops at what the topic held when the run began.'),
   tombstones: z
-    .enum(['reject', 'skip'])
-    .default('reject')
-    .describe('What becomes of a message with no value: a reject that names its key, or nothing.'),
+    .union([
+      z.enum(['delete', 'reject', 'skip']),
+      z.strictObject({
+        id: expression().optional().describe("The id of the document to delete, from the message's key, `r.key`."),
+        others: z.enum(['reject', 'skip']).default('reject').describe('What it is to a sink that cannot delete.'),
+      }),
+    ])
+    .default('delete')
+    .describe(
+      "What a message with no value does: it deletes its key's document in a search sink, is a reject, or is passed over.",
+    ),
 });
 
 type Settings = z.output<typeof schema>;
+
+function policyOf({ tombstones }: Settings, { compiler }: Context): TombstonePolicy {
+  if (typeof tombstones === 'string')
+    return { deletes: tombstones === 'delete', others: tombstones === 'skip' ? 'skip' : 'reject' };
+  const { id, others } = tombstones;
+  return { deletes: true, id: id === undefined ? undefined : compiler.value(id, 'tombstones.id'), others };
+}
 
 function create(settings: Settings, context: Context): StreamSource {
   const written = context.written as { brokers?: string | string[]; topic: string };
@@ -73,6 +88,7 @@ function create(settings: Settings, context: Context): StreamSource {
   return {
     kind: 'stream',
     endless,
+    tombstones: policyOf(settings, context),
     check: () =>
       ask(async ({ unread }, cluster) => {
         const { offsets, ends } = await unread(cluster, glance);

@@ -7,7 +7,8 @@ export function rowsOf({ offset, key, value, contentType }: Message, name: strin
   const rows = reading.message({ name, contentType }, value ?? Buffer.alloc(0));
   for (const row of rows) {
     row.seq = offset;
-    if (!value) row.problem = tombstone(key);
+    row.messageKey = key;
+    if (!value) [row.tombstone, row.problem] = [true, tombstone(key)];
   }
   return rows;
 }
