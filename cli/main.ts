@@ -54,6 +54,13 @@ withParams(
   .option('-n, --limit <records>', 'stop after this many records', positive, 10)
   .option('--all', 'read the whole input');
 withParams(command('check <file>', 'validate a pipeline and try its connections', () => import('./commands/check.ts')));
+withParams(
+  command(
+    'embed <file> <text>',
+    "print the vector that a pipeline's embed step gives for a text, to search by meaning",
+    () => import('./commands/embed.ts'),
+  ),
+).option('--into <field>', 'take the step that fills this field, where there are several');
 command(
   'init <url-or-path>',
   "sample a feed, or look at a database's table, and write a pipeline that loads it into Solr",

@@ -18,6 +18,8 @@ export interface Context {
   name: string;
   /** The pipeline file's folder on this machine. Relative paths start there. */
   directory: string;
+  /** A folder on this machine for what can be fetched or made again. */
+  localCache: string;
   /** The settings as they stand in the file, with placeholders unfilled. Messages quote these. */
   written: unknown;
   compiler: Compiler;

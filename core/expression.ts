@@ -46,6 +46,7 @@ export interface Meta {
 
 export interface Compiler {
   params: Readonly<Record<string, string>>;
+  startedAt: Meta['startedAt'];
   meta(item: Item): Meta;
   /** The default `label` is the source. */
   value(source: string, label?: string): Expression;

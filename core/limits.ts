@@ -33,4 +33,8 @@ export const LIMITS = {
   idlePages: 500,
   /** How long a server may answer 202 while it makes an export. */
   exportMs: 12 * 3_600_000,
+  /** The vectors that the store keeps. Past that, it forgets the longest unused. */
+  embeddingCacheBytes: 10_240 * MB,
+  /** One reply of an embedding endpoint. */
+  embeddingReplyBytes: 256 * MB,
 } as const;

@@ -8,6 +8,9 @@ export const SCRIPT_TIMEOUT_MS = 300_000;
 /** A record goes on; an array's elements replace it; undefined, or an empty array, filters it out. */
 export type StepResult = Fields | Fields[] | undefined;
 
+/** A text is the reason for a reject. */
+export type Outcome = StepResult | string;
+
 interface AnyStep {
   /** The fields that it names, to tell users of those that no record had. */
   reads: Need;
@@ -28,10 +31,10 @@ export interface BatchStep extends AnyStep {
   /** The milliseconds after which a call that has not ended fails the run. Set it if a call may be slow. */
   timeout?: number;
   /**
-   * Gives a result for each item. A throw, unless it is a Fault, rejects a lone record; several are tried again in
+   * Gives an outcome for each item. A throw, unless it is a Fault, rejects a lone record; several are tried again in
    * halves, so they must be left as they were. It may be called more than once for a record.
    */
-  apply(items: Item[], context: StepContext): StepResult[] | Promise<StepResult[]>;
+  apply(items: Item[], context: StepContext): Outcome[] | Promise<Outcome[]>;
 }
 
 export interface StepContext {

@@ -9,7 +9,7 @@ import { Delivery } from './delivery/delivery.ts';
 import { missingFieldNotices } from './delivery/field-watch.ts';
 import { bySource, Tracked } from './delivery/item.ts';
 import { Outlet } from './delivery/outlet.ts';
-import { stepContext } from './delivery/persist.ts';
+import { previewContext } from './delivery/persist.ts';
 import { type Flow, flowOf, type Route } from './pipeline/flow.ts';
 import type { Pipeline } from './pipeline/pipeline.ts';
 import { redactedFault } from './pipeline/redact.ts';
@@ -83,7 +83,7 @@ export async function previewFlow(
     if (aggregator) totals.set(route, { aggregator, closed });
     outlets.set(route.name, new Outlet(aggregator ?? collector(route.name, own), (write) => write()));
   }
-  const context = stepContext((work) => work(), new AbortController().signal);
+  const context = previewContext();
   const delivery = new Delivery({ flow, outlets, redact, context });
   const left = (): number => limit - delivery.counts.delivered - delivery.counts.rejected;
 

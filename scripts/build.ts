@@ -71,7 +71,14 @@ const $url = require('node:url').pathToFileURL(__filename).href;
 const { import: $import = (url) => import(url), parts: $loaded } = module;`,
     },
   }),
-  build({ ...forNode, entryPoints: { index: 'index.ts', 'cli/main': 'cli/launch.ts' } }),
+  build({
+    ...forNode,
+    entryPoints: {
+      index: 'index.ts',
+      'cli/main': 'cli/launch.ts',
+      'model-process': 'connectors/steps/embed/model-process.ts',
+    },
+  }),
   build({
     ...shared,
     entryPoints: ['console/page/main.tsx', 'console/page/index.html'],

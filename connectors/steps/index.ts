@@ -1,5 +1,6 @@
 import type { Registry } from '../../core/connector.ts';
 import { drop } from './drop.ts';
+import { embed } from './embed/index.ts';
 import { explode } from './explode.ts';
 import { filter } from './filter.ts';
 import { lookup } from './lookup.ts';
@@ -19,4 +20,5 @@ export const steps: Registry['steps'] = {
   lookup,
   explode,
   script,
+  embed,
 };

@@ -3,7 +3,8 @@ import { MASK } from '../api.ts';
 
 const SECRET_KEY = /pass|secret|token|credential|authorization|(?:api|private).?key/i;
 const EXPRESSIONS = ['steps', 'aggregates', 'partition', 'fields', 'context'];
-const TABLE_ACCESS = ['table', 'ssh', 'headers'];
+/** The settings by which a step reaches a server. */
+const ACCESS = ['lookup.table', 'lookup.ssh', 'lookup.headers', 'embed.url', 'embed.apiKey'];
 const IN_URL = /(?<=:\/\/[^/@\s:]*:)[^/\s]+(?=@)|(?<=:\/\/)[^/@\s:]+(?=@)|(?<=[?&][^=&\s]+=)[^&\s]+/g;
 
 const IN_COMMENT = new RegExp(String.raw`(?<=(?:${SECRET_KEY.source})[\w-]*["']?[ \t]*[:=][ \t]*)\S.*`, 'gi');
@@ -32,7 +33,7 @@ export function mask(document: Document): string[] {
       node.commentBefore &&= inComment(node.commentBefore);
       if (role === 'key' || !isScalar(node)) return;
       const keys = ancestors.filter(isPair).map(({ key }) => String(key));
-      const isAccess = keys.some((key, depth) => key === 'lookup' && TABLE_ACCESS.includes(keys[depth + 1] ?? ''));
+      const isAccess = keys.some((key, depth) => ACCESS.includes(`${key}.${keys[depth + 1]}`));
       if (!isAccess && keys.some((key, depth) => depth !== 1 && EXPRESSIONS.includes(key))) return;
       const isSecret = keys.at(-2) === 'headers' || SECRET_KEY.test(keys.at(-1) ?? '');
       node.value = (isSecret ? hide : inUrls)(String(node.value ?? ''));

@@ -91,15 +91,20 @@ export class Segment {
     if (!this.route) code.line(`$router.passed[${at}]++;`);
   }
 
-  /** The fields that the id is made of, if the steps from `at` on do not touch them. */
-  private earlyFields(code: FunctionBuilder, at: number): string {
+  /** Each field that the id is made of, with its name before the step `at`. None if a step from there on may change one. */
+  idSources(at: number): [field: string, source: string][] | undefined {
     const { fields, rest } = this.flow.id.reads;
     const ahead = this.steps.slice(at);
-    const members = [...fields].map((field) => {
+    const sources = [...fields].flatMap((field): [string, string][] => {
       const source = ahead.reduceRight<string | undefined>((name, { step }) => name && step.sourceOf?.(name), field);
-      return source === undefined ? undefined : `${keySource(field)}: ${code.field(source)}`;
+      return source === undefined ? [] : [[field, source]];
     });
-    return rest || members.includes(undefined) ? 'undefined' : `{${members}}`;
+    return rest || sources.length < fields.size ? undefined : sources;
+  }
+
+  private earlyFields(code: FunctionBuilder, at: number): string {
+    const members = this.idSources(at)?.map(([field, source]) => `${keySource(field)}: ${code.field(source)}`);
+    return members ? `{${members}}` : 'undefined';
   }
 
   /** Gives the record its id, and hands it to each route that wants it. */

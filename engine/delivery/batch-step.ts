@@ -2,11 +2,8 @@ import pMap from 'p-map';
 import { Fault, messageOf } from '../../core/faults.ts';
 import type { Item } from '../../core/records.ts';
 import { SurveyNeeded } from '../../core/sink.ts';
-import { type BatchStep, SCRIPT_TIMEOUT_MS, type StepContext, type StepResult } from '../../core/step.ts';
+import { type BatchStep, type Outcome, SCRIPT_TIMEOUT_MS, type StepContext } from '../../core/step.ts';
 import { allow, mark, overdueMessage, placeOf, unlessStalled } from '../watchdog.ts';
-
-/** A text is the reason for a reject. */
-type Outcome = StepResult | string;
 
 /** The reason for a reject. What is not a record's fault is thrown on. */
 export function reasonOf(error: unknown): string {
@@ -64,7 +61,7 @@ export async function runBatchStep(
     }
   }
 
-  function keep(from: number, results: StepResult[]): undefined {
+  function keep(from: number, results: Outcome[]): undefined {
     for (let at = 0; at < results.length; at++) outcomes[from + at] = results[at];
   }
 

@@ -43,3 +43,19 @@ export function stepContext(persist: Persist, signal: AbortSignal): StepContext 
   }
   return { signal, retry };
 }
+
+/** Outside a run someone waits for an answer, so a fault is retried for some seconds, or longer if the server asks. */
+export function previewContext(): StepContext {
+  const persist: Persist = async (work) => {
+    for (let failures = 1; ; failures++) {
+      try {
+        return await work();
+      } catch (error) {
+        const fault = asFault(error);
+        if (fault.kind !== 'transient' || failures > (fault.retryAfterMs ? 20 : 5)) throw error;
+        await sleep(backoffMs(failures, fault));
+      }
+    }
+  };
+  return stepContext(persist, new AbortController().signal);
+}

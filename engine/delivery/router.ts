@@ -2,7 +2,7 @@ import { type Counts, type Misses, noCounts } from '../../core/counts.ts';
 import type { Checkpoint } from '../../core/protocol.ts';
 import { type Fields, type Row, type Rows, rejectedPart } from '../../core/records.ts';
 import { Shape } from '../../core/shape.ts';
-import type { StepContext } from '../../core/step.ts';
+import type { Outcome, StepContext } from '../../core/step.ts';
 import { type Compiled, idText, type Segment } from '../compile/segment.ts';
 import type { Flow, Route } from '../pipeline/flow.ts';
 import { HEAD_WORDS, Table } from '../reading/table.ts';
@@ -243,14 +243,14 @@ export class Router {
   }
 
   /** Takes what a batch step made of a record through the next segment. */
-  private goOn(item: Tracked, outcome: Fields | Fields[] | string | undefined, cut: NonNullable<Segment['cut']>): void {
+  private goOn(item: Tracked, outcome: Outcome, cut: NonNullable<Segment['cut']>): void {
     const { row, part } = item;
     const { name, index, next } = cut;
     if (typeof outcome === 'string') {
-      const { fields, rest } = this.flow.id.reads;
+      const idFields = next.idSources(index)?.map(([field, source]) => [field, item.record[source]]);
       this.take(item);
       if (next.route) this.refuse(this.flow.routes.indexOf(next.route), name, outcome);
-      else this.reject(name, outcome, this.earlyId(fields.size > 0 || rest ? undefined : {}));
+      else this.reject(name, outcome, this.earlyId(idFields && Object.fromEntries(idFields)));
       return;
     }
     let count = 0;

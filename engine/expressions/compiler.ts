@@ -8,6 +8,7 @@ import { withNumberOperators } from './operators.ts';
 export function createCompiler(values: Record<string, string>, startedAt: string): Compiler {
   const compiler: Compiler = {
     params: Object.freeze({ ...values }),
+    startedAt,
     meta: (item) => new ItemMeta(item, startedAt),
     value(source, label = source) {
       const { reads, columns, picks, paths } = analyse(source);

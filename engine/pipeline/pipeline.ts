@@ -9,7 +9,7 @@ import type { Reading, Source } from '../../core/source.ts';
 import { SCRIPT_TIMEOUT_MS } from '../../core/step.ts';
 import { bareUrl, schemeOf } from '../../core/url.ts';
 import { createCompiler } from '../expressions/compiler.ts';
-import { storeLocation } from '../home.ts';
+import { cacheHome, storeLocation } from '../home.ts';
 import type { Places } from '../reading/files.ts';
 import { Formats } from '../reading/formats.ts';
 import { Inputs } from '../reading/inputs.ts';
@@ -121,6 +121,7 @@ export class Pipeline {
       pipeline: name,
       name: pathText(path),
       directory,
+      localCache: cacheHome(),
       written: path.reduce((value, key) => (value as Record<PropertyKey, unknown> | undefined)?.[key], file.value),
       compiler: this.compiler,
       shared: false,

@@ -54,6 +54,7 @@ it('a script with concurrency has so many calls under way, and keeps the order',
 
 it('a transient failure is no reject, where a network error that the script leaves unmarked is one', async () => {
   const throwing = (marks) => `export default async () => { throw Object.assign(new Error('busy'), ${marks}); }`;
-  await expect(through({}, throwing('{ transient: true }'))).rejects.toMatchObject({ message: 's.js: busy' });
+  const once = `let calls = 0; ${throwing('{ transient: true }').replace('() => {', '(r) => { if (calls++) return r;')}`;
+  expect((await through({}, once)).counts).toMatchObject({ delivered: 10, rejected: 0 });
   expect((await through({}, throwing("{ code: 'ECONNRESET' }"))).counts.rejected).toBe(10);
 });
