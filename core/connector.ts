@@ -27,6 +27,8 @@ export interface Context {
   shared: boolean;
   /** For a sink: see `Source.timestamps`. */
   timestamps?: boolean | undefined;
+  /** For a sink: the fields that the steps before it fill with vectors. */
+  vectors?: string[] | undefined;
   /** The exports of an `asset('module')`. A Fault if it has not loaded within the time. */
   module(path: string, timeoutMs?: number): Promise<Record<string, unknown>>;
   /** The records of an `asset('table')`, which may be at a URL, a batch at a time. */

@@ -189,6 +189,8 @@ export interface Sink {
   approve?(context: PublishContext): Promise<void>;
   /** Makes the outputs visible and durable. `written` defaults to `accepted`. */
   publish(context: PublishContext): Promise<Published>;
+  /** Once every sink has published, and the source has ended: a throw fails the run, and undoes nothing. */
+  verify?(context: PublishContext): Promise<void>;
   /** The run failed or was cancelled: ends a `publish` that was cut short, where that left the output torn. */
   recover?(scope: RunScope, attempt: Attempt): Promise<string[]>;
   /** After that: clears away what was never published. */

@@ -1,6 +1,6 @@
 import type { SolrClient } from '../../connectors/sinks/solr/cluster/client.ts';
-import { HEAT_SUFFIX } from '../../connectors/sinks/solr/schema/additions.ts';
-import { Schema } from '../../connectors/sinks/solr/schema/schema.ts';
+import { HEAT_SUFFIX } from '../../connectors/sinks/solr/schema/commands.ts';
+import { SolrSchema } from '../../connectors/sinks/solr/schema/schema.ts';
 
 /** A field, by what can be done with it. */
 export interface Column {
@@ -50,7 +50,7 @@ export class Collection {
 
   /** Learns the fields from documents from all over the index. */
   async survey(): Promise<Survey> {
-    const schema = await Schema.load(this.client, this.name);
+    const schema = await SolrSchema.load(this.client, this.name);
     const { uniqueKey } = schema;
     const scattered =
       schema.classOf('random') === 'RandomSortField' &&
@@ -82,7 +82,7 @@ function span(numbers: number[], trim: number): [number, number] {
   return [sorted[cut] ?? 0, sorted.at(-1 - cut) ?? 0];
 }
 
-function describe(schema: Schema, name: string, values: unknown[]): Column | undefined {
+function describe(schema: SolrSchema, name: string, values: unknown[]): Column | undefined {
   const field = schema.field(name);
   const base = {
     name,
@@ -92,7 +92,7 @@ function describe(schema: Schema, name: string, values: unknown[]): Column | und
     low: 0,
     high: 0,
   };
-  if (field === undefined || field.kind === 'other' || field.kind === 'shape') return undefined;
+  if (field === undefined || ['other', 'shape', 'vector'].includes(field.kind)) return undefined;
   if (field.kind === 'location') {
     const [[south, north], [west, east]] = [0, 1].map((at) =>
       span(
@@ -102,11 +102,12 @@ function describe(schema: Schema, name: string, values: unknown[]): Column | und
     ) as [[number, number], [number, number]];
     return schema.has(name + HEAT_SUFFIX) ? { ...base, kind: 'location', box: [south, west, north, east] } : undefined;
   }
-  if (field.kind === 'boolean' || field.class === 'StrField') {
+  if (field.kind === 'boolean' || schema.classOf(field.type) === 'StrField') {
     const states = values.filter((value) => STATES.test(String(value)));
     return { ...base, kind: states.length >= values.length * 0.9 && new Set(states).size >= 5 ? 'state' : 'label' };
   }
-  if (field.kind === 'text') return { ...base, kind: field.class === 'SortableTextField' ? 'title' : 'prose' };
+  if (field.kind === 'text')
+    return { ...base, kind: schema.classOf(field.type) === 'SortableTextField' ? 'title' : 'prose' };
   const isDate = field.kind === 'date';
   const [low, high] = span(
     values.map((value) => (isDate ? Date.parse(String(value)) : Number(value))),

@@ -1,4 +1,5 @@
-import { SolrClient, SolrError } from '../../connectors/sinks/solr/cluster/client.ts';
+import { ReplyError } from '../../connectors/sinks/search/reply-error.ts';
+import { SolrClient } from '../../connectors/sinks/solr/cluster/client.ts';
 import type { SolrSettings } from '../../connectors/sinks/solr/settings.ts';
 import type { Registry } from '../../core/connector.ts';
 import { Fault, messageOf } from '../../core/faults.ts';
@@ -48,7 +49,8 @@ export class Explorer {
       return { ...about, ...found, ms: Math.round(performance.now() - began) };
     } catch (error) {
       // Solr answers a POST to a collection that it does not have with either of these.
-      if (error instanceof SolrError && (error.status === 404 || error.status === 405)) return { ...about, ...NOTHING };
+      if (error instanceof ReplyError && (error.status === 404 || error.status === 405))
+        return { ...about, ...NOTHING };
       const message = redactor(definition.secrets, [collection.name])(messageOf(error));
       throw new Fault('permanent', `${message}\nCheck that Solr is running, and the settings of the sink "${sink}".`);
     }

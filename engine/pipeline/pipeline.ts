@@ -74,7 +74,12 @@ export class Pipeline {
       pipeline.source.entries,
     );
     for (const [name, choice] of Object.entries(settings.sinks)) {
-      pipeline.sinks.set(name, await pipeline.make(registry.sinks, choice, ['sinks', name], { name, timestamps }));
+      const steps = [...(choice.from === undefined ? settings.steps : []), ...(choice.steps ?? [])];
+      const vectors = steps.flatMap(({ embed }) => (embed as { into: string } | undefined)?.into ?? []);
+      pipeline.sinks.set(
+        name,
+        await pipeline.make(registry.sinks, choice, ['sinks', name], { name, timestamps, vectors }),
+      );
     }
     pipeline.learnSecrets();
     return pipeline;

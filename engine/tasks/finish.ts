@@ -38,10 +38,23 @@ export const finish: Task<'finish'> = async (job, publication, attempt) => {
 async function complete(job: Job, publisher: Publisher): Promise<Report> {
   const tally = await publisher.publish();
   await noteSuccession(job, tally.counts.read + tally.counts.expanded);
+  await verify(job, publisher, tally);
   const isEmpty =
     tally.counts.read === 0 && !(job.scope().incremental && (await job.history.find(job.run.id))?.partial);
   const empty = isEmpty ? [job.run.replays ? 'There were no rejects to replay.' : 'The source had no records.'] : [];
   return conclude(job, publisher, { ...tally, notices: mergeNotices(tally.notices, empty) }, { status: 'completed' });
+}
+
+/** Holds the figures of a run that has published, and then failed its sinks' checks. */
+const publishedKey = (job: Job): string => `${job.folder}/published.json`;
+
+async function verify(job: Job, publisher: Publisher, tally: Ledger): Promise<void> {
+  try {
+    for (const { sink, context } of publisher.sinks) await sink.verify?.(context);
+  } catch (error) {
+    await saveDocument(job.store, publishedKey(job), tally);
+    throw error;
+  }
 }
 
 /** What an attempt was stopped from doing is the next one's to do. */
@@ -67,7 +80,8 @@ export const abandon: Task<'abandon'> = async (job, publication, attempt) => {
   const completed = publication.status === 'cancelled' && (await completeIfApproved(job, attempt));
   if (completed) return completed;
   const publisher = await Publisher.gather(job, publication, false, attempt);
-  let { notices } = publisher;
+  const published = await findDocument<Ledger>(job.store, publishedKey(job));
+  let { notices } = published ?? publisher;
   // The owner's next run ends a publication that the source has yet to remember, and needs what was staged for it.
   const isLeftToNext = await job.store.stat(publishingKey(job.run.id));
   // A run that never had its turn has written nothing, and another is writing there now.
@@ -91,7 +105,12 @@ export const abandon: Task<'abandon'> = async (job, publication, attempt) => {
   const [first] = file ? await readRejects(job.store, file.key) : [];
   if (first)
     error += job.pipeline.redact(` The first is ${first.file}, line ${first.line}: ${first.reason.slice(0, 500)}`);
-  return conclude(job, publisher, { ...publication.tally, notices }, { status: publication.status, error });
+  return conclude(
+    job,
+    publisher,
+    { ...(published ?? publication.tally), notices },
+    { status: publication.status, error },
+  );
 };
 
 async function conclude(

@@ -188,7 +188,7 @@ function existingCollection() {
     expect((await (await solrSink({ collection, fields })).check(sample)).slice(1)).toEqual([
       'Field to add: where (location)',
       'Field to add: seen (double)',
-      expect.stringMatching(/^Conflict: fields declares qty as double, but in Solr it is a single pint/),
+      expect.stringMatching(/^Conflict: fields declares qty as double, but in the index it is a single pint/),
       expect.stringMatching(/^Conflict: The field ok .* 1 of 2 sampled records/),
     ]);
     await expect(load([[{ id: 'c1' }]], { fields })).rejects.toMatchObject({ kind: 'pipeline' });

@@ -6,10 +6,16 @@ import { solr } from '../../connectors/sinks/solr/index.ts';
 import { DiskStorage } from '../../connectors/storage/disk.ts';
 import { Fault } from '../../core/faults.ts';
 import { SurveyNeeded } from '../../core/sink.ts';
+import { createCompiler } from '../../engine/expressions/compiler.ts';
 import { solrUrl } from './solr.ts';
 
 export function solrSink(settings, directory = '.') {
-  return solr.create(solr.schema.parse(settings), { name: 'search', directory, service: solrUrl });
+  return solr.create(solr.schema.parse(settings), {
+    name: 'search',
+    directory,
+    service: solrUrl,
+    compiler: createCompiler({}, ''),
+  });
 }
 
 export function itemOf(record, seq = 0, key = 'id') {
@@ -92,7 +98,8 @@ export async function loadIntoSolr(settings, units, options = {}) {
   };
   const loadAll = async (pass, numbers = [...units.keys()]) => {
     const outputs = [];
-    for (const unit of stream ? numbers : numbers.toReversed()) outputs.push(await loadUnit(unit, pass));
+    for (const unit of stream || (await sink.needsOrder()) ? numbers : numbers.toReversed())
+      outputs.push(await loadUnit(unit, pass));
     return outputs.sort((a, b) => a.unit - b.unit);
   };
 
@@ -126,6 +133,7 @@ export async function loadIntoSolr(settings, units, options = {}) {
     await beforePublish?.(plan);
     await persist(() => sink.approve(context));
     const published = await persist(() => sink.publish(context));
+    await persist(() => sink.verify(context));
     if (options.publishTwice) await sink.approve(context);
     return { ...(options.publishTwice ? await sink.publish(context) : published), rejects, faults };
   } catch (error) {

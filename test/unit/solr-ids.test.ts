@@ -5,10 +5,10 @@ import * as fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { idHash, mergeRuns, RunWriter, saveRun } from '../../connectors/notes/runs.ts';
 import { openSnapshot } from '../../connectors/notes/snapshot.ts';
-import { HELD, WRITTEN } from '../../connectors/sinks/solr/ids/fates.ts';
-import { contentHash, hexOf, snapshotKey, wordAt } from '../../connectors/sinks/solr/ids/marks.ts';
-import { verdictOf } from '../../connectors/sinks/solr/ids/reconcile.ts';
-import { eachId } from '../../connectors/sinks/solr/ids/summaries.ts';
+import { HELD, WRITTEN } from '../../connectors/sinks/search/ids/fates.ts';
+import { contentHash, hexOf, snapshotKey, wordAt } from '../../connectors/sinks/search/ids/marks.ts';
+import { verdictOf } from '../../connectors/sinks/search/ids/reconcile.ts';
+import { eachId } from '../../connectors/sinks/search/ids/summaries.ts';
 import { bodyOf, postIsolating } from '../../connectors/sinks/solr/refusals.ts';
 import { DiskStorage } from '../../connectors/storage/disk.ts';
 

@@ -1,17 +1,15 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { withFields } from '../../connectors/sinks/solr/schema/additions.ts';
-import { Serializer } from '../../connectors/sinks/solr/schema/document.ts';
-import { Flattener, recordOf } from '../../connectors/sinks/solr/schema/flatten.ts';
-import { Profiler } from '../../connectors/sinks/solr/schema/profile.ts';
-import { Schema } from '../../connectors/sinks/solr/schema/schema.ts';
-import { CONVERTERS } from '../../connectors/sinks/solr/schema/values.ts';
+import { Serializer } from '../../connectors/sinks/search/schema/document.ts';
+import { Flattener, recordOf } from '../../connectors/sinks/search/schema/flatten.ts';
+import { Profiler } from '../../connectors/sinks/search/schema/profile.ts';
+import { CONVERTERS } from '../../connectors/sinks/search/schema/values.ts';
+import { SolrSchema } from '../../connectors/sinks/solr/schema/schema.ts';
 import { fromJson } from '../../core/json.ts';
 
 const naming = { ascii: false, fresh: false };
 const schemaOf = (types, uniqueKey = 'id') =>
-  withFields(
-    new Schema({ uniqueKey, fields: [], dynamicFields: [], fieldTypes: [] }),
+  new SolrSchema({ uniqueKey, fields: [], dynamicFields: [], fieldTypes: [] }).withFields(
     Object.entries({ id: 'string', ...types }).map(([name, type]) => ({
       name,
       type: [type].flat()[0],
@@ -195,7 +193,7 @@ describe('inference', () => {
       const merged = profileOf(second);
       merged.merge(profileOf(first).state());
       expect(byName(merged.fields(false))).toEqual(byName(profileOf(records).fields(false)));
-      const schema = withFields(schemaOf({}), merged.fields(false));
+      const schema = schemaOf({}).withFields(merged.fields(false));
       for (const one of records) {
         expect(documentOf(schema, recordOf(new Flattener(schema, naming).flatten(one)))).toEqual(
           documentOf(schema, one),

@@ -1,8 +1,9 @@
-import { fromJson } from '../../../core/json.ts';
 import type { Fields } from '../../../core/records.ts';
-import { VERSION, versionOf } from './cluster/documents.ts';
+import { fieldsOf } from '../search/posted.ts';
+import { isStoredAs } from '../search/schema/sameness.ts';
+import { CHILDREN, NEST_PATH, VERSION, versionOf } from './cluster/documents.ts';
 import type { Posted } from './refusals.ts';
-import type { Schema } from './schema/schema.ts';
+import type { SolrSchema } from './schema/schema.ts';
 
 /** A real-time get of these fields. */
 type Get = (ids: string[], fields: string) => Promise<Fields[]>;
@@ -15,10 +16,10 @@ export class Declines {
   /** The version of the document that Solr kept in the place of each. */
   readonly kept = new Map<Posted, bigint>();
   private readonly batch: Posted[];
-  private readonly schema: Schema;
+  private readonly schema: SolrSchema;
   private readonly get: Get;
 
-  constructor(batch: Posted[], schema: Schema, get: Get) {
+  constructor(batch: Posted[], schema: SolrSchema, get: Get) {
     this.batch = batch;
     this.schema = schema;
     this.get = get;
@@ -31,7 +32,7 @@ export class Declines {
 
   /** Those that Solr holds neither as they are, nor as a later one of the batch with their id is. */
   async lacking(documents: Posted[]): Promise<Posted[]> {
-    const stored = await this.stored(documents, `*,${VERSION}`);
+    const stored = await this.stored(documents, `*,${VERSION}${this.schema.has(NEST_PATH) ? `,${CHILDREN}` : ''}`);
     const settled = new Set<Posted>();
     const held = new Set<string>();
     const asked = new Set(documents);
@@ -39,7 +40,8 @@ export class Declines {
       const { id } = document;
       const kept = stored.get(id);
       if (kept === undefined) continue;
-      if (held.has(id) || this.isStoredAs(document, kept)) held.add(id);
+      const { [VERSION]: _, ...sent } = fieldsOf(document);
+      if (held.has(id) || isStoredAs(this.schema, sent, kept)) held.add(id);
       if (!asked.has(document)) continue;
       if (held.has(id)) settled.add(document);
       this.kept.set(document, versionOf(kept) ?? 0n);
@@ -73,27 +75,4 @@ export class Declines {
     );
     return new Map(found.map((document) => [String(document[this.schema.uniqueKey]), document]));
   }
-
-  /** Judges by the fields that were sent and that Solr gives back. */
-  private isStoredAs({ bytes }: Posted, stored: Fields): boolean {
-    return Object.entries(fromJson(bytes.toString('utf8', 1)) as Fields).every(([name, value]) =>
-      Object.hasOwn(stored, name)
-        ? isSame(this.schema, name, value, stored[name])
-        : this.schema.field(name)?.stored === false,
-    );
-  }
-}
-
-/** Whether a value that Solr gives back is the one that was sent. Doc values come back sorted, and each once. */
-export function isSame(schema: Schema, name: string, sent: unknown, stored: unknown): boolean {
-  const kind = schema.field(name)?.kind;
-  const spelt = (value: unknown): string => {
-    const values = [value].flat().map((one) => {
-      if (kind === 'date') return String(Date.parse(String(one)));
-      if (kind === 'float') return String(Math.fround(Number(one)));
-      return String(kind === 'double' ? Number(one) : one);
-    });
-    return JSON.stringify([...new Set(values)].sort());
-  };
-  return spelt(sent) === spelt(stored);
 }

@@ -7,7 +7,7 @@ export const solr: Connector<Sink, SolrSettings> = {
   schema: settingsSchema,
   service: ({ url, zkHost }) => (url || zkHost ? undefined : 'solr'),
   async create(settings, context) {
-    const { SolrSink } = await import('./sink.ts');
-    return new SolrSink(settings, context);
+    const [{ SearchSink }, { solrEngine }] = await Promise.all([import('../search/sink.ts'), import('./engine.ts')]);
+    return new SearchSink(solrEngine(settings), settings, context);
   },
 };

@@ -1,8 +1,9 @@
 import type { Refusal } from '../../../core/sink.ts';
 
+/** A change, as Solr takes it. */
 export interface Posted {
   id: string;
-  /** A comma, then the document's JSON. Bytes cost less to hold and to join than text built from pieces. */
+  /** A comma, then the document's JSON. */
   bytes: Buffer;
 }
 
@@ -13,7 +14,7 @@ const NAMED = /\[doc=(.*?)\] |document id (.*?) to the index/s;
 const SMALLEST_STRIDE = 16;
 const CLOSING = Buffer.from(']');
 
-export const NO_DOCUMENTS = Buffer.from('[]');
+const NO_DOCUMENTS = Buffer.from('[]');
 
 export function bodyOf(documents: Posted[]): Buffer {
   if (documents.length === 0) return NO_DOCUMENTS;

@@ -1,4 +1,5 @@
-import { type SolrClient, SolrError } from './client.ts';
+import { ReplyError } from '../../search/reply-error.ts';
+import type { SolrClient } from './client.ts';
 
 type Chain = { default?: unknown };
 
@@ -9,7 +10,7 @@ async function configOf<T>(client: SolrClient, collection: string, part: string,
       (await client.json<{ config: Record<string, T> }>({ path: `${collection}/config/${part}` })).config[part] ?? empty
     );
   } catch (error) {
-    if (error instanceof SolrError && error.status === 403) return undefined;
+    if (error instanceof ReplyError && error.status === 403) return undefined;
     throw error;
   }
 }

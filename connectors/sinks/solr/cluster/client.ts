@@ -5,6 +5,7 @@ import { asFault, codeOf, Fault } from '../../../../core/faults.ts';
 import { readAll } from '../../../../core/storage.ts';
 import { statusFault } from '../../../http-status.ts';
 import { readTls } from '../../../tls.ts';
+import { ReplyError } from '../../search/reply-error.ts';
 import type { SolrSettings } from '../settings.ts';
 
 export type Connection = Pick<SolrSettings, 'url' | 'zkHost' | 'auth' | 'tls'>;
@@ -24,24 +25,6 @@ export interface Request {
   timeoutMs?: number;
   /** Called for each try that Solr did not answer, and that may therefore still reach it. */
   onDoubt?: () => void;
-}
-
-/** Solr answered, with an error. */
-export class SolrError extends Fault {
-  readonly status: number;
-  /** Solr's own words; empty if the reply was not Solr's JSON. */
-  readonly said: string;
-
-  constructor(fault: Fault, status: number, said: string) {
-    super(fault.kind, fault.message, fault.retryAfterMs);
-    this.status = status;
-    this.said = said;
-  }
-
-  /** Nothing is served at that path. Solr's container answers so for a core that is loading, and with 405 to a POST. */
-  get isAbsence(): boolean {
-    return this.status === 404 || (this.status === 405 && !this.said);
-  }
 }
 
 const TIMEOUT_MS = 180_000;
@@ -135,7 +118,7 @@ export class SolrClient {
         if (faults.length > 0) this.nodes = [node, ...this.nodes.filter((other) => other !== node)];
         return body;
       } catch (error) {
-        if (!(error instanceof Fault) || (error instanceof SolrError && !isNodeTrouble(error))) throw error;
+        if (!(error instanceof Fault) || (error instanceof ReplyError && !isNodeTrouble(error))) throw error;
         faults.push(error);
       }
     }
@@ -168,7 +151,7 @@ export class SolrClient {
       const advice =
         ADVICE[status] ?? (said || status >= 429 ? '' : " Check the sink's url, which usually ends in /solr.");
       const message = `Solr at ${node} answered ${status} to ${path}${said && `: ${said}`}.${advice}`;
-      throw new SolrError(statusFault(status, headers, message), status, said);
+      throw new ReplyError(statusFault(status, headers, message), status, said);
     } catch (error) {
       if (leavesDoubt(error)) request.onDoubt?.();
       throw this.unreachable(error, node, request);
@@ -201,18 +184,18 @@ export class SolrClient {
 
 /** For what a run can do without: a Solr or a proxy that does not serve it is no reason to fail or to wait. */
 export function unlessRefused(error: unknown): undefined {
-  const isBroken = error instanceof SolrError && error.status === 500;
+  const isBroken = error instanceof ReplyError && error.status === 500;
   if (!isBroken && !(error instanceof Fault && error.kind === 'permanent')) throw error;
 }
 
 /** Whether another node might do better. One that is starting or stopping answers with its container's page. */
-function isNodeTrouble({ status, said, isAbsence }: SolrError): boolean {
+function isNodeTrouble({ status, said, isAbsence }: ReplyError): boolean {
   return status > 500 || (isAbsence && !said);
 }
 
 /** An error that is not in Solr's words may be a gateway's, which can still pass the request on. */
 function leavesDoubt(error: unknown): boolean {
-  if (error instanceof SolrError) return !error.said && (error.status >= 500 || error.status === 408);
+  if (error instanceof ReplyError) return !error.said && (error.status >= 500 || error.status === 408);
   return !UNSENT.test(codeOf(error));
 }
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Fault } from '../../../../core/faults.ts';
-import { type Request, type SolrClient, SolrError } from './client.ts';
+import { ReplyError } from '../../search/reply-error.ts';
+import type { Request, SolrClient } from './client.ts';
 
 export interface Replica {
   core: string;
@@ -34,7 +35,7 @@ interface CoreStatus {
 }
 
 /** What a sink's `collection` stands for. */
-export type Located =
+export type Found =
   | { kind: 'missing' }
   /** A standalone core, or a collection of a cluster whose state this user may not read. */
   | { kind: 'core' | 'hidden'; name: string }
@@ -64,7 +65,7 @@ export async function clusterState(
     const { cluster } = await admin<{ cluster: ClusterState }>(client, 'CLUSTERSTATUS', { collection }, more);
     return cluster.collections[collection] && cluster;
   } catch (error) {
-    if (error instanceof SolrError && error.status === 400 && /not found/i.test(error.said)) return undefined;
+    if (error instanceof ReplyError && error.status === 400 && /not found/i.test(error.said)) return undefined;
     throw error;
   }
 }
@@ -74,12 +75,12 @@ export async function aliases(client: SolrClient): Promise<Map<string, string>> 
   return new Map(Object.entries(reply.aliases ?? {}));
 }
 
-export async function locate(client: SolrClient, given: string): Promise<Located> {
+export async function locate(client: SolrClient, given: string): Promise<Found> {
   let known: Map<string, string>;
   try {
     known = await aliases(client);
   } catch (error) {
-    if (!(error instanceof SolrError)) throw error;
+    if (!(error instanceof ReplyError)) throw error;
     if (error.status === 403) return { kind: 'hidden', name: given };
     if (/not running in SolrCloud/i.test(error.said)) return { kind: 'core', name: given };
     throw error;
@@ -107,7 +108,7 @@ export async function createCollection(
     await admin(client, 'CREATE', { name, ...ours, ...query, waitForFinalState: true });
     return true;
   } catch (error) {
-    if (!(error instanceof SolrError && /already exists/i.test(error.said))) throw error;
+    if (!(error instanceof ReplyError && /already exists/i.test(error.said))) throw error;
     return false;
   }
 }
@@ -135,11 +136,6 @@ export const OF_LEADERS = {
   shortCircuit: false,
 };
 
-export async function countDocuments(client: SolrClient, name: string, q = '*:*', shards?: string): Promise<number> {
-  const query = { q, shards, rows: 0, ...OF_LEADERS };
-  return (await client.json<{ response: { numFound: number } }>({ path: `${name}/select`, query })).response.numFound;
-}
-
 /** A replica's state is what it last said, so it stays `active` when its node dies. */
 export function isServing({ state, node_name }: Replica, cluster: ClusterState | undefined): boolean {
   return state === 'active' && cluster?.live_nodes.includes(node_name) === true;
@@ -150,7 +146,7 @@ export function isServing({ state, node_name }: Replica, cluster: ClusterState |
  * gone. Until it is `made`, even that passes.
  */
 export async function explainAbsence(client: SolrClient, name: string, error: unknown, made = true): Promise<unknown> {
-  if (!(error instanceof SolrError && error.isAbsence)) return error;
+  if (!(error instanceof ReplyError && error.isAbsence)) return error;
   const gone = made && (await isGone(client, name).catch(() => false));
   if (gone)
     return new Fault('permanent', `Solr at ${client.url} no longer has ${name}. It was deleted during the run.`);

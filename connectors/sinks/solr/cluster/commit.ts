@@ -1,6 +1,7 @@
 import { Fault } from '../../../../core/faults.ts';
-import type { Plan } from '../plan.ts';
-import { type SolrClient, SolrError } from './client.ts';
+import type { Plan } from '../../search/plan.ts';
+import { ReplyError } from '../../search/reply-error.ts';
+import type { SolrClient } from './client.ts';
 import { clusterState, isServing } from './collections.ts';
 
 interface IndexState {
@@ -50,7 +51,7 @@ async function indexState(client: SolrClient, core: string): Promise<IndexState 
       await client.json<{ index?: IndexState }>({ path: `${core}/admin/luke`, query: { show: 'index', numTerms: 0 } })
     ).index;
   } catch (error) {
-    if (error instanceof SolrError && error.status === 403) return undefined;
+    if (error instanceof ReplyError && error.status === 403) return undefined;
     throw error;
   }
 }

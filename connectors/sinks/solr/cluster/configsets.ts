@@ -1,5 +1,6 @@
 import { buffer } from 'node:stream/consumers';
-import { type SolrClient, SolrError, unlessRefused } from './client.ts';
+import { ReplyError } from '../../search/reply-error.ts';
+import { type SolrClient, unlessRefused } from './client.ts';
 
 interface Listing {
   files: Record<string, { directory?: boolean }>;
@@ -10,7 +11,7 @@ export const OWN_CONFIG = '.AUTOCREATED';
 
 const BINARY = 'application/octet-stream';
 
-const isTaken = (error: unknown): boolean => error instanceof SolrError && /already exists/i.test(error.said);
+const isTaken = (error: unknown): boolean => error instanceof ReplyError && /already exists/i.test(error.said);
 
 /** Copies `_default` with another text for one of its files. False if Solr does not let this user. */
 export async function deriveConfigset(
@@ -45,7 +46,7 @@ export async function copyConfigset(client: SolrClient, collection: string, base
   try {
     await client.json({ path: 'admin/configs', query: { action: 'CREATE', name, baseConfigSet: base } });
   } catch (error) {
-    if (!(error instanceof SolrError)) throw error;
+    if (!(error instanceof ReplyError)) throw error;
     if (isTaken(error)) return;
     // Solr 9 lets only a user who has logged in copy a configset that it trusts, but anyone may upload one.
     if (error.status !== 401 || !/trusted/i.test(error.said)) throw error;

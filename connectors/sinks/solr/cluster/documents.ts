@@ -1,13 +1,19 @@
 import { fromJson } from '../../../../core/json.ts';
 import type { Fields } from '../../../../core/records.ts';
-import { type SolrClient, SolrError, unlessRefused } from './client.ts';
+import type { Filter } from '../../search/driver.ts';
+import { MARK } from '../../search/ids/marks.ts';
+import { ReplyError } from '../../search/reply-error.ts';
+import { type SolrClient, unlessRefused } from './client.ts';
 import { OF_LEADERS } from './collections.ts';
 
 /** Solr gives each write a number from its clock, so a document that was written later has a higher one. */
 export const VERSION = '_version_';
 
-/** Half of the clauses that Solr allows a query by default. */
-export const IDS_A_QUERY = 500;
+/** Only child documents have it. */
+export const NEST_PATH = '_nest_path_';
+/** In `fl`, gives each document its children. */
+export const CHILDREN = '[child limit=-1]';
+export const PARENTS = `*:* -${NEST_PATH}:*`;
 
 interface Found {
   response: { numFound: number; docs: Fields[] };
@@ -26,6 +32,40 @@ function ask<T>(client: SolrClient, path: string, params: [string, unknown][]): 
 /** Sees what has been committed, whatever filter or grouping the handler has by default. */
 export function search(client: SolrClient, collection: string, params: Params): Promise<Found> {
   return ask(client, `${collection}/select`, Object.entries({ ...OF_LEADERS, fq: '*:*', group: false, ...params }));
+}
+
+/** The same, of parents alone. */
+export function searchParents(client: SolrClient, collection: string, params: Params): Promise<Found> {
+  return search(client, collection, { ...params, fq: PARENTS }).catch((error: unknown) => {
+    if (!lacksField(error, NEST_PATH)) throw error;
+    return search(client, collection, params);
+  });
+}
+
+/** A user's query, with the handler's own parser and defaults. */
+export function searchAsUser(client: SolrClient, collection: string, params: Params): Promise<Found> {
+  const { defType: _, ...routing } = OF_LEADERS;
+  return ask(client, `${collection}/select`, Object.entries({ ...routing, group: false, ...params }));
+}
+
+export function lacksField(error: unknown, name: string): boolean {
+  return error instanceof ReplyError && error.status === 400 && /field/i.test(error.said) && error.said.includes(name);
+}
+
+/** `key` is asked for only if the filter is of ids. */
+export async function queryOf(
+  { ids, idHolds, has, tags, marks, after }: Filter,
+  key: () => Promise<string>,
+): Promise<string> {
+  const clauses = [
+    ids && idsQuery(await key(), ids),
+    idHolds && `${escaped(await key())}:/.*${idHolds}.*/`,
+    has && `${escaped(has)}:*`,
+    tags && `${MARK}:(${tags.map((tag) => `${tag}*`).join(' OR ')})`,
+    marks && `{!terms f=${MARK} v=${marks}}`,
+    after && `${VERSION}:{${after} TO *]`,
+  ].filter(Boolean);
+  return clauses.map((clause) => `+${clause}`).join(' ') || '*:*';
 }
 
 export async function countMatches(client: SolrClient, collection: string, q: string): Promise<number> {
@@ -56,7 +96,7 @@ export async function latestVersion(client: SolrClient, collection: string, key:
     if (latest === undefined) return '0';
     return latest[key] === undefined ? undefined : versionOf(latest)?.toString();
   } catch (error) {
-    if (error instanceof SolrError && [400, 403, 404].includes(error.status)) return undefined;
+    if (error instanceof ReplyError && [400, 403, 404].includes(error.status)) return undefined;
     throw error;
   }
 }
@@ -67,10 +107,11 @@ export async function* listIds(
   collection: string,
   key: string,
   q: string,
+  find = search,
 ): AsyncIterable<string[]> {
   const params = { q, sort: `${key} asc`, fl: key, rows: 20_000 };
   for (let cursorMark = '*'; ;) {
-    const { response, nextCursorMark = cursorMark } = await search(client, collection, { ...params, cursorMark });
+    const { response, nextCursorMark = cursorMark } = await find(client, collection, { ...params, cursorMark });
     yield response.docs.map((document) => String(document[key]));
     if (nextCursorMark === cursorMark || response.docs.length >= response.numFound) return;
     cursorMark = nextCursorMark;
@@ -86,6 +127,14 @@ export async function getDocuments(
 ): Promise<Fields[]> {
   if (ids.length === 0) return [];
   const all = [...Object.entries(params), ...[...new Set(ids)].map((id): [string, string] => ['id', id])];
-  const { response, doc } = await ask<Partial<Found> & { doc?: Fields | null }>(client, `${collection}/get`, all);
-  return response?.docs ?? (doc ? [doc] : []);
+  for (let tries = 0; ; tries++) {
+    try {
+      const { response, doc } = await ask<Partial<Found> & { doc?: Fields | null }>(client, `${collection}/get`, all);
+      return response?.docs ?? (doc ? [doc] : []);
+    } catch (error) {
+      // Where it opens a new searcher half way, Solr goes on with the old one's doc values. The next get finds it open.
+      const isStale = error instanceof ReplyError && error.status === 500 && /out of bounds/i.test(error.said);
+      if (!isStale || tries === 3) throw error;
+    }
+  }
 }

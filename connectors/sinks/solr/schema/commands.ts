@@ -1,57 +1,79 @@
-// A record that is meant as a command would be flattened into a stub, and replace the whole document of its id.
-import { type Fields, isFields } from '../../../../core/records.ts';
+import type { NewField } from '../../search/schema/schema.ts';
+import type { Definition, FieldType, SolrSchema } from './schema.ts';
 
-const OPERATIONS = new Set(['set', 'add', 'add-distinct', 'remove', 'removeregex', 'inc']);
-const REQUESTS = new Set(['add', 'delete', 'commit', 'optimize', 'rollback']);
-const UNSET = /^\s*(false|0)?\s*$/i;
-const MOST_SHOWN = 60;
+/** With `used`, documents have it already, by a dynamic field, whose way of indexing it must keep. */
+export type Addition = NewField & { used?: boolean };
 
-function refusal(what: string, otherwise = ''): Error {
-  return new Error(
-    `${what}, and a record always replaces its whole document. To change some fields use the sink's mode: update, and to remove a document its delete.${otherwise}`,
-  );
-}
+/** Beside a location in a collection that Penstock created, since heat maps need a prefix tree. */
+export const HEAT_SUFFIX = '__heat';
 
-/** Throws if a field of a record is an atomic update, in JSON or in XML. Deeper down, Solr too takes these for data. */
-export function refuseUpdate(name: string, value: unknown): void {
-  const operation = Array.isArray(value) ? xmlOperation(value.find(xmlOperation)) : operationOf(value);
-  if (operation === undefined) return;
-  throw refusal(
-    `The field ${name.slice(0, MOST_SHOWN)} is spelt as Solr's atomic update "${operation}"`,
-    ' If it is data, give it another key in a step.',
-  );
-}
+const CATCH_ALL = '_text_';
+const analyzer = {
+  tokenizer: { class: 'solr.StandardTokenizerFactory' },
+  filters: [{ class: 'solr.LowerCaseFilterFactory' }],
+};
 
-function operationOf(value: unknown): string | undefined {
-  if (!isFields(value)) return undefined;
-  let first: string | undefined;
-  for (const key in value) {
-    if (!OPERATIONS.has(key)) return xmlOperation(value);
-    first ??= key;
-  }
-  return first;
-}
+/** Under the names that Solr's default configuration gives them. One that a schema lacks is added. */
+const TYPES = {
+  text: { name: 'text_general', class: 'solr.TextField', positionIncrementGap: 100, analyzer },
+  title: { name: 'text_gen_sort', class: 'solr.SortableTextField', positionIncrementGap: 100, analyzer },
+  string: { name: 'string', class: 'solr.StrField', sortMissingLast: true },
+  long: { name: 'plong', class: 'solr.LongPointField' },
+  double: { name: 'pdouble', class: 'solr.DoublePointField' },
+  boolean: { name: 'boolean', class: 'solr.BoolField', sortMissingLast: true },
+  date: { name: 'pdate', class: 'solr.DatePointField' },
+  location: { name: 'location', class: 'solr.LatLonPointSpatialField' },
+} satisfies Record<string, FieldType>;
 
-function xmlOperation(element: unknown): string | undefined {
-  const operation = typeof element === 'object' && (element as Fields | null)?.['@update'];
-  return typeof operation === 'string' && OPERATIONS.has(operation) ? operation : undefined;
-}
-
-/** What checks the values of a record's field of this name, if the name may be a command. It throws for one. */
-export function commandCheck(name: string): ((value: unknown, record: Fields) => void) | undefined {
-  const refuse = (whose: string, advice?: string): never => {
-    throw refusal(`The field ${name} is a command of ${whose}`, advice);
+function vectorType(dimensions: number | undefined): FieldType {
+  return {
+    name: `vector_${dimensions}`,
+    class: 'solr.DenseVectorField',
+    vectorDimension: dimensions,
+    similarityFunction: 'cosine',
   };
-  if (/^\$deleteDocBy(Id|Query)$/i.test(name)) return () => refuse('the DataImportHandler');
-  if (/^\$skip(Doc|Row)$/i.test(name)) {
-    return (value) => UNSET.test(String(value)) || refuse('the DataImportHandler', ' To skip it, use a filter step.');
-  }
-  if (!REQUESTS.has(name)) return undefined;
-  return (value, record) =>
-    isRequest(name, value) && Object.keys(record).every((key) => REQUESTS.has(key) || key === 'id') && refuse('Solr');
 }
 
-function isRequest(name: string, value: unknown): boolean {
-  if (name === 'add') return isFields(value) && 'doc' in value;
-  return name === 'delete' && (!isFields(value) || 'id' in value || 'query' in value) && !UNSET.test(String(value));
+type Commands = {
+  'add-field-type': FieldType[];
+  'add-field': Definition[];
+  'add-copy-field': { source: string; dest: string }[];
+};
+
+export function commandsFor(schema: SolrSchema, fields: Addition[], ours: boolean): Commands {
+  const commands: Commands = { 'add-field-type': [], 'add-field': [], 'add-copy-field': [] };
+  const typeName = (wanted: FieldType): string => {
+    if (`solr.${schema.classOf(wanted.name)}` === wanted.class && !wanted.vectorDimension) return wanted.name;
+    const name = `penstock_${wanted.name}`;
+    const added = commands['add-field-type'];
+    if (!schema.classOf(name) && !added.some((type) => type.name === name)) added.push({ ...wanted, name });
+    return name;
+  };
+  for (const { name, type, list, hidden, used, dimensions } of fields) {
+    if (type === 'children') continue;
+    if (type === 'vector') {
+      commands['add-field'].push({ name, type: typeName(vectorType(dimensions)), indexed: true, stored: true });
+      continue;
+    }
+    if (used) {
+      commands['add-field'].push({ ...(schema.dynamicField(name) as Definition), name, stored: true });
+      continue;
+    }
+    const matched = schema.field(name);
+    const field: Definition =
+      type === 'dynamic'
+        ? { name, type: matched?.type ?? '' }
+        : { name, type: typeName(TYPES[type]), docValues: type !== 'text' };
+    Object.assign(field, { multiValued: list, indexed: true, stored: !hidden });
+    commands['add-field'].push(hidden ? { ...field, useDocValuesAsStored: false, omitNorms: true } : field);
+    if (!ours || hidden) continue;
+    const kind = type === 'dynamic' ? matched?.kind : type;
+    if ((kind === 'text' || kind === 'title' || kind === 'string') && schema.has(CATCH_ALL)) {
+      commands['add-copy-field'].push({ source: name, dest: CATCH_ALL });
+    } else if (kind === 'location' && schema.classOf('location_rpt') && !schema.has(name + HEAT_SUFFIX)) {
+      commands['add-field'].push({ name: name + HEAT_SUFFIX, type: 'location_rpt', multiValued: true, stored: false });
+      commands['add-copy-field'].push({ source: name, dest: name + HEAT_SUFFIX });
+    }
+  }
+  return commands;
 }

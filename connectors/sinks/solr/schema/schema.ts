@@ -1,5 +1,8 @@
+import type { Field, NewField, Schema } from '../../search/schema/schema.ts';
+import type { Kind } from '../../search/schema/values.ts';
 import type { SolrClient } from '../cluster/client.ts';
-import type { Kind } from './values.ts';
+import { commandsFor } from './commands.ts';
+import { objectionTo } from './objections.ts';
 
 export interface Definition {
   name: string;
@@ -26,26 +29,13 @@ interface SchemaDocument {
   copyFields?: { source: string; dest: string }[];
 }
 
-export interface Field {
-  /** The name of its field type. */
-  type: string;
-  /** The type's class, with no package: `StrField`. */
-  class: string;
-  kind: Kind;
-  list: boolean;
-  stored: boolean;
-  /** Solr can update it and leave the rest of the document, the mark included, as it is. */
-  inPlace: boolean;
-  /** Set if the name only matches a dynamic field. */
-  pattern?: string;
-}
-
 const KINDS: [RegExp, Kind][] = [
   [/^(Str|Text|SortableText|ICUCollation|Collation|DateRange)Field$/, 'text'],
   [/^(IntPoint|TrieInt)Field$/, 'int'],
   [/^(LongPoint|TrieLong)Field$/, 'long'],
   [/^(FloatPoint|TrieFloat)Field$/, 'float'],
   [/^(DoublePoint|TrieDouble)Field$/, 'double'],
+  [/^DenseVectorField$/, 'vector'],
   [/^BoolField$/, 'boolean'],
   [/^(DatePoint|TrieDate)Field$/, 'date'],
   [/^(LatLonPointSpatialField|LatLonType)$/, 'location'],
@@ -53,14 +43,16 @@ const KINDS: [RegExp, Kind][] = [
 ];
 
 /** A collection's schema at one moment. */
-export class Schema {
+export class SolrSchema implements Schema {
+  readonly keepsLists = false;
   readonly document: SchemaDocument;
   private readonly fields: Map<string, Definition>;
   private readonly types: Map<string, FieldType>;
+  private readonly sources = new Map<string, string[]>();
   private readonly patterns: Definition[];
 
-  static async load(client: SolrClient, collection: string): Promise<Schema> {
-    return new Schema((await client.json<{ schema: SchemaDocument }>({ path: `${collection}/schema` })).schema);
+  static async load(client: SolrClient, collection: string): Promise<SolrSchema> {
+    return new SolrSchema((await client.json<{ schema: SchemaDocument }>({ path: `${collection}/schema` })).schema);
   }
 
   constructor(document: SchemaDocument) {
@@ -74,7 +66,33 @@ export class Schema {
     return this.document.uniqueKey ?? 'id';
   }
 
-  /** Whether it is declared by name. */
+  get names(): string[] {
+    return [...this.fields.keys()];
+  }
+
+  isDynamic(name: string): boolean {
+    return this.dynamicField(name) !== undefined;
+  }
+
+  /** A child is a document like any other. */
+  childPrefix(): string {
+    return '';
+  }
+
+  withFields(fields: NewField[]): SolrSchema {
+    const commands = commandsFor(this, fields, false);
+    const { document } = this;
+    return new SolrSchema({
+      ...document,
+      fields: [...document.fields, ...commands['add-field']],
+      fieldTypes: [...document.fieldTypes, ...commands['add-field-type']],
+    });
+  }
+
+  objection(settings: Parameters<Schema['objection']>[0]): string | undefined {
+    return objectionTo(this, settings);
+  }
+
   has(name: string): boolean {
     return this.fields.has(name);
   }
@@ -83,7 +101,6 @@ export class Schema {
     return this.types.get(type)?.class.replace(/.*\./, '');
   }
 
-  /** The field of this name, else the longest dynamic field that matches it. */
   field(name: string): Field | undefined {
     const found = this.fields.get(name) ?? this.dynamicField(name);
     const className = found && this.classOf(found.type);
@@ -92,7 +109,8 @@ export class Schema {
     const kind = KINDS.find(([pattern]) => pattern.test(className))?.[1] ?? 'other';
     const { list, stored, indexed, docValues } = this.propertiesOf(found);
     const inPlace = docValues && !stored && !indexed && !list && /(Point|^Trie.*)Field$/.test(className);
-    const field = { type: found.type, class: className, kind, list, stored, inPlace };
+    const field: Field = { type: found.type, kind, list, stored, inPlace };
+    if (kind === 'vector') field.dimensions = Number(this.types.get(found.type)?.vectorDimension);
     return this.has(name) ? field : { ...field, pattern: found.name };
   }
 
@@ -111,9 +129,23 @@ export class Schema {
 
   /** The names and patterns of the fields that are copied to it. */
   sourcesOf(name: string): string[] {
-    return (this.document.copyFields ?? []).filter(({ dest }) => matches(dest, name)).map(({ source }) => source);
+    return this.sources.getOrInsertComputed(name, () =>
+      (this.document.copyFields ?? []).filter(({ dest }) => matches(dest, name)).map(({ source }) => source),
+    );
   }
 
+  /** Fields and dynamic fields whose values no search gives back, and that nothing is copied to. */
+  unreturned(): Definition[] {
+    return [...this.document.fields, ...this.document.dynamicFields].filter((field) => {
+      const { name, type } = field;
+      const { indexed, docValues, returned } = this.propertiesOf(field);
+      const isOwn = /^_\w+_$/.test(name) || this.classOf(type) === 'RandomSortField';
+      // Solr's default `*_str` is for the copies that field guessing makes.
+      return !returned && !isOwn && name !== '*_str' && (indexed || docValues) && this.sourcesOf(name).length === 0;
+    });
+  }
+
+  /** The longest that matches. */
   dynamicField(name: string): Definition | undefined {
     return this.patterns.find((pattern) => matches(pattern.name, name));
   }
@@ -122,9 +154,4 @@ export class Schema {
 export function matches(pattern: string, name: string): boolean {
   if (!pattern.includes('*')) return pattern === name;
   return pattern.startsWith('*') ? name.endsWith(pattern.slice(1)) : name.startsWith(pattern.slice(0, -1));
-}
-
-/** For messages: `pint, by the dynamic field *_i`. */
-export function describeField({ type, pattern }: Field): string {
-  return pattern ? `${type}, by the dynamic field ${pattern}` : type;
 }

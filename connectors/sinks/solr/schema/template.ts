@@ -1,14 +1,16 @@
 // Solr's Schema API rebuilds the whole schema for each field. A new collection gets its fields in its schema's file.
+
+import type { NewField } from '../../search/schema/schema.ts';
 import { type SolrClient, unlessRefused } from '../cluster/client.ts';
-import { commandsFor, type NewField } from './additions.ts';
-import { type Definition, type FieldType, Schema } from './schema.ts';
+import { commandsFor } from './commands.ts';
+import { type Definition, type FieldType, SolrSchema } from './schema.ts';
 
 export const SCHEMA_FILE = 'managed-schema.xml';
 const END = /<\/schema>\s*$/;
 
 /** The schema of Solr's `_default` configset, from which a missing collection is made. */
 export class Template {
-  readonly schema: Schema;
+  readonly schema: SolrSchema;
   private readonly xml: string;
 
   /** Undefined if this user may not read it, or if it is not all in one plain file. */
@@ -24,7 +26,7 @@ export class Template {
   private constructor(xml: string) {
     const text = withoutComments(xml);
     this.xml = xml;
-    this.schema = new Schema({
+    this.schema = new SolrSchema({
       version: Number(elementsOf<{ version?: string }>(text, 'schema')[0]?.version),
       uniqueKey: /<uniqueKey>\s*([^<\s]+)/.exec(text)?.[1] ?? 'id',
       fields: elementsOf<Definition>(text, 'field'),
@@ -33,15 +35,16 @@ export class Template {
     });
   }
 
-  /** The file with these fields. Undefined if one needs a type that it lacks. */
+  /** The file with these fields. Undefined if one needs a type of text that it lacks. */
   withFields(fields: NewField[]): string | undefined {
     const commands = commandsFor(
       this.schema,
       fields.filter(({ name }) => !this.schema.has(name)),
       true,
     );
-    if (commands['add-field-type'].length > 0) return undefined;
+    if (commands['add-field-type'].some(({ analyzer }) => analyzer)) return undefined;
     const added = [
+      ...commands['add-field-type'].map((type) => element('fieldType', type)),
       ...commands['add-field'].map((field) => element('field', field)),
       ...commands['add-copy-field'].map((copy) => element('copyField', copy)),
     ];
