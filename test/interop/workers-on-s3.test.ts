@@ -4,6 +4,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { openStorage } from '../../connectors/storage/index.ts';
 import { temporalAddress } from '../../control/address.ts';
 import { folder, jsonLines, parseLines, penstock, project, startWorker, until } from '../support/cli.ts';
+import { embeddingServer } from '../support/embeddings.ts';
 import { contents, DAWDLE, numbered, recordsIn } from '../support/file-sink.ts';
 import { startS3 } from '../support/s3.ts';
 import { historiesOf, startIngest } from '../support/temporal.ts';
@@ -15,9 +16,11 @@ test('three workers that share only Temporal and S3 all take part in a run, and 
   const feed = createServer((_, reply) => reply.end(`${jsonLines(records)}{"broken\n`));
   await once(feed.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => feed.close());
+  const { url, texts } = await embeddingServer();
+  const embed = { text: 'r.n % 20 ? null : r.n', into: 'meaning', model: 'small', url };
   const pipeline = {
     source: { http: { url: `http://127.0.0.1:${feed.address().port}/feed.jsonl` } },
-    steps: [DAWDLE],
+    steps: [{ embed }, { drop: ['meaning'] }, DAWDLE],
     units: { size: '2MB' },
     aggregates: { totals: { by: { k: 'r.k' }, values: { records: 'count', sum: { sum: 'r.n' } } } },
     sinks: { out: { file: { path: `${s3.url}/out`, partition: { k: 'r.k' }, done: '_SUCCESS' } } },
@@ -48,6 +51,9 @@ test('three workers that share only Temporal and S3 all take part in a run, and 
 
   const report = await handle.result();
   expect(report).toMatchObject({ status: 'completed', read: 60_001, delivered: 60_000, rejected: 1 });
+  // Only the calls that were under way at the kill are made again.
+  expect(new Set(texts).size).toBe(3000);
+  expect(texts.length).toBeLessThanOrEqual(3000 + 4 * 32);
   const groups = ['k0', 'k1', 'k2'].map((key) => records.filter(({ k }) => k === key));
   expect(report.aggregates.totals).toEqual(
     groups.map((group) => ({ k: group[0].k, records: 20_000, sum: group.reduce((sum, { n }) => sum + n, 0) })),
