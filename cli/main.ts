@@ -53,6 +53,16 @@ withParams(
 )
   .option('-n, --limit <records>', 'stop after this many records', positive, 10)
   .option('--all', 'read the whole input');
+withParams(
+  command(
+    'diff <file>',
+    'show what a run would add, change and delete in each search sink; write nothing',
+    () => import('./commands/diff.ts'),
+  ),
+)
+  .option('-n, --limit <documents>', 'show this many of each kind', positive, 10)
+  .option('--fresh', 'as for run --fresh')
+  .option('--force', 'as for run --force');
 withParams(command('check <file>', 'validate a pipeline and try its connections', () => import('./commands/check.ts')));
 withParams(
   command(

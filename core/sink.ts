@@ -126,6 +126,26 @@ export interface Published extends Partial<SinkFigures> {
   holds?: number | undefined;
 }
 
+/** A value that is absent is undefined, and a long one is shortened. */
+export type FieldChange = { name: string; old: unknown; new: unknown };
+export type DocumentChange = { id: string; fields: FieldChange[] };
+
+/** The documents that a run would leave otherwise than it found them. */
+export interface Changes {
+  added: number;
+  changed: number;
+  removed: number;
+  samples: Record<'added' | 'changed' | 'removed', DocumentChange[]>;
+}
+
+/** For one run of `penstock diff`, in one thread. */
+export interface DryRun {
+  /** It does and counts all that the real one would, and changes nothing but the store. */
+  sink: Sink;
+  /** Once that has published. It gives so many samples of each kind. */
+  changes(samples: number, signal: AbortSignal): Promise<Changes>;
+}
+
 export interface SinkFiles {
   /** A path or a URL. */
   folder: string;
@@ -195,6 +215,7 @@ export interface Sink {
   recover?(scope: RunScope, attempt: Attempt): Promise<string[]>;
   /** After that: clears away what was never published. */
   abandon?(scope: RunScope, plan: Json): Promise<void>;
+  dryRun?(): DryRun;
   /** Goes back to what was published before, and says what it did. */
   rollback?(): Promise<string>;
 }

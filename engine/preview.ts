@@ -8,7 +8,7 @@ import { Aggregator } from './aggregates/aggregator.ts';
 import { Delivery } from './delivery/delivery.ts';
 import { missingFieldNotices } from './delivery/field-watch.ts';
 import { bySource, Tracked } from './delivery/item.ts';
-import { Outlet } from './delivery/outlet.ts';
+import { DISCARDING, Outlet } from './delivery/outlet.ts';
 import { previewContext } from './delivery/persist.ts';
 import { type Flow, flowOf, type Route } from './pipeline/flow.ts';
 import type { Pipeline } from './pipeline/pipeline.ts';
@@ -117,13 +117,9 @@ export async function previewFlow(
 
 function collector(sink: string, collected: Shown[]): BatchWriter {
   return {
-    limits: { records: 1, bytes: 1, concurrency: 1 },
-    repeatable: false,
+    ...DISCARDING,
     encode({ record, row, lane, part, id }): undefined {
       collected.push({ sink, item: new Tracked(record, row, lane, part, id) });
     },
-    send: async () => [],
-    seal: async () => undefined,
-    close: async () => {},
   };
 }

@@ -17,6 +17,16 @@ const RELEASED: Fields = Object.freeze({});
 /** Runs a write, and runs it again after a transient fault if it is `repeatable`. */
 export type Persist = <T>(write: () => Promise<T>, repeatable: boolean) => Promise<T>;
 
+/** Takes every record, and sends none. */
+export const DISCARDING: BatchWriter = {
+  limits: { records: 1, bytes: 1, concurrency: 1 },
+  repeatable: false,
+  encode: () => undefined,
+  send: async () => [],
+  seal: async () => undefined,
+  close: async () => {},
+};
+
 /** Gathers one writer's entries into batches, and keeps a bounded number of them under way. */
 export class Outlet {
   /** Records that the writer took and did not refuse. */

@@ -1,11 +1,10 @@
 import { messageOf } from '../../core/faults.ts';
 import type { Item, Rows } from '../../core/records.ts';
-import type { BatchWriter } from '../../core/sink.ts';
 import type { StepContext } from '../../core/step.ts';
 import type { Flow, Route } from '../pipeline/flow.ts';
 import { FieldWatch } from './field-watch.ts';
 import { type KeyEvidence, KeyRules, keyText } from './key-rules.ts';
-import { Outlet } from './outlet.ts';
+import { DISCARDING, Outlet } from './outlet.ts';
 import { Router } from './router.ts';
 
 /** `sampled`: the run has looked at the source's first records. */
@@ -13,15 +12,6 @@ export type TombstoneMemory = { sampled: boolean; sinks: Record<string, KeyEvide
 
 /** A sink's records that are enough to go by, and the most rows that are read in search of them. */
 const SAMPLE = { records: 200, rows: 20_000 };
-
-const DISCARDING: BatchWriter = {
-  limits: { records: 1, bytes: 1, concurrency: 1 },
-  repeatable: false,
-  encode: () => undefined,
-  send: async () => [],
-  seal: async () => undefined,
-  close: async () => {},
-};
 
 /** Whether conditions that look at no record, such as a parameter's, keep every record from the route. */
 function isSwitchedOff({ when, otherwise }: Route, { routes }: Flow, item: Item): boolean {

@@ -27,7 +27,6 @@ async function deliver(settings, messages, { from = 0, size = 1000, tombstones =
   pipeline.source.peek = async function* (reading) {
     yield batchOf(reading, 0, messages.length);
   };
-  for (const sink of pipeline.sinks.values()) sink.takesTombstones = sink.needsId;
   const flow = await pipeline.flow();
   const sent = Object.fromEntries([...pipeline.sinks.keys()].map((name) => [name, []]));
   const writerOf = (name) => ({

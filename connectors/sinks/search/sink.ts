@@ -7,6 +7,7 @@ import type { Json } from '../../../core/json.ts';
 import type { Item } from '../../../core/records.ts';
 import type { RunScope } from '../../../core/run.ts';
 import {
+  type DryRun,
   type Preparation,
   type PublishContext,
   type Published,
@@ -20,6 +21,7 @@ import { abandonRun } from './abandon.ts';
 import { checkSample } from './check.ts';
 import { mayCopy, refuseCopies } from './copies.ts';
 import { type Deleting, deletingBy, judgeDeletes } from './deletes.ts';
+import { dryRunOf } from './diff/dry-run.ts';
 import type { Driver, Engine } from './driver.ts';
 import { doubtNotices } from './fence/channel.ts';
 import { countHeld } from './holdings.ts';
@@ -54,6 +56,7 @@ export class SearchSink implements Sink {
   readonly reads: Need;
   readonly needsWholeFeed: boolean;
   readonly replaces?: Sink['replaces'];
+  readonly dryRun: () => DryRun;
   readonly rollback?: () => Promise<string>;
   private readonly engine: Engine;
   private readonly settings: SearchSettings;
@@ -76,6 +79,8 @@ export class SearchSink implements Sink {
     const tags = (): Promise<string[]> => this.inRun(undefined, (driver) => tagsIn(driver, settings));
     this.needsWholeFeed = mode === 'sync' || mode === 'rebuild';
     if (this.needsWholeFeed) this.replaces = { maxDelete, exclusive: mode === 'rebuild', byRow: mode === 'sync', tags };
+    // No engine can search documents that it was never sent.
+    this.dryRun = () => dryRunOf(engine, (dry) => new SearchSink(dry, { ...settings, verify: [] }, context));
     if (mode === 'rebuild') this.rollback = async () => rollBack(await this.driver(), collection);
   }
 
