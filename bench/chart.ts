@@ -66,7 +66,7 @@ const all: Results[] = await Promise.all(names.map(async (name) => JSON.parse(aw
 function blockOf({ outcomes }: Results): string {
   const holdsAll = (group: string): boolean =>
     outcomes.every(({ name }) => GROUPS[group]?.some((workload) => workload.name === name));
-  return ['suppliers', 'databases'].find(holdsAll) ?? 'figures';
+  return ['suppliers', 'databases', 'indexing'].find(holdsAll) ?? 'figures';
 }
 
 /** Replaces what stands between a pair of comments on the page. */

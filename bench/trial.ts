@@ -61,12 +61,16 @@ export class Trial {
     if (contender === 'camel-plain') return camelCommand('plain', job);
     if (contender === 'camel-tuned') return camelCommand('tuned', job);
     if (contender === 'duckdb') return [process.execPath, join(BENCH, 'duckdb', 'run.js'), job];
+    const [perRequest, connections] = contender === 'ceiling' ? [1000, 4] : [1, 1];
+    return this.post(String(await this.setting.workload.bodies?.(this.setting.size, perRequest)), connections);
+  }
+
+  /** The command that sends a file of requests to the destination. */
+  async post(bodies: string, connections: number): Promise<Command> {
     // Compiled beforehand, so that the ceiling does not pay for a TypeScript loader.
     const outfile = join(this.setting.folder, 'post.mjs');
     await build({ entryPoints: [join(BENCH, 'contenders', 'post.ts')], outfile, format: 'esm' });
-    const [perRequest, connections] = contender === 'ceiling' ? [1000, 4] : [1, 1];
-    const bodies = await this.setting.workload.bodies?.(this.setting.size, perRequest);
-    return [process.execPath, outfile, String(bodies), String(connections)];
+    return [process.execPath, outfile, bodies, String(connections)];
   }
 
   start(command: Command, env: NodeJS.ProcessEnv = {}): Running {

@@ -35,7 +35,7 @@ export interface Workload {
   targets: Target[];
   /** The file or folder to read, or a database's URL. A zip is served over HTTP. */
   input(size: Size, addresses: Addresses): Promise<string>;
-  /** The file of requests that `ceiling` and `one-by-one` post to Solr. */
+  /** The file of requests that `ceiling` and `one-by-one` post. */
   bodies?(size: Size, perRequest: number): Promise<string>;
   /** Files that the job wants beside it, by name. */
   beside?(size: Size): Promise<Record<string, string>>;

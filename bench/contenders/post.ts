@@ -1,9 +1,11 @@
-// Posts each line of a file to Solr as one request, then commits: post FILE CONNECTIONS
+// Posts each paragraph of a file to Solr or OpenSearch as one request, then commits: post FILE CONNECTIONS
 import { readFileSync } from 'node:fs';
 import { request } from 'node:http';
 
 const [file = '', connections] = process.argv.slice(2);
-const update = `${process.env.SOLR_URL}/${process.env.BENCH_COLLECTION}/update`;
+const { SOLR_URL, BENCH_COLLECTION, OPENSEARCH_URL, BENCH_INDEX } = process.env;
+const index = BENCH_INDEX && `${OPENSEARCH_URL}/${BENCH_INDEX}`;
+const update = index ? `${index}/_bulk?filter_path=errors` : `${SOLR_URL}/${BENCH_COLLECTION}/update`;
 const bodies = readFileSync(file);
 let at = 0;
 
@@ -12,7 +14,7 @@ function post(url: string, body: Buffer | string): Promise<void> {
     const options = { method: 'POST', headers: { 'content-type': 'application/json' } };
     const sending = request(url, options, (response) => {
       if (response.statusCode === 200) response.on('end', resolve).resume();
-      else reject(new Error(`Solr answered ${response.statusCode}`));
+      else reject(new Error(`${url} answered ${response.statusCode}`));
     });
     sending.on('error', reject).end(body);
   });
@@ -21,10 +23,10 @@ function post(url: string, body: Buffer | string): Promise<void> {
 async function postRest(): Promise<void> {
   while (at < bodies.length) {
     const start = at;
-    at = bodies.indexOf('\n', start) + 1;
-    await post(update, bodies.subarray(start, at));
+    at = bodies.indexOf('\n\n', start) + 2;
+    await post(update, bodies.subarray(start, at - 1));
   }
 }
 
 await Promise.all(Array.from({ length: Number(connections) }, postRest));
-await post(`${update}?commit=true`, '[]');
+await (index ? post(`${index}/_refresh`, '') : post(`${update}?commit=true`, '[]'));

@@ -1,6 +1,6 @@
 import { FIRST_SKU, product, writeCatalogue } from '../../examples/movies/generate.ts';
 import { jsonArray, writeWhole } from '../../examples/text-file.ts';
-import { requestBodies } from './bodies.ts';
+import { type Engine, requestBodies } from './bodies.ts';
 import { cached, type Shape, type Size } from './cache.ts';
 import { foreignText } from './foreign-text.ts';
 
@@ -27,9 +27,9 @@ export function productArray(size: Size): Promise<string> {
   return cached('products.json', size, (path) => writeWhole(path, jsonArray(size.count, element, indentOf(size))));
 }
 
-export function catalogueBodies(size: Size, perRequest: number, wide: boolean): Promise<string> {
+export function catalogueBodies(size: Size, perRequest: number, wide: boolean, engine?: Engine): Promise<string> {
   const documentAt = (index: number): Product => documentOf(productAt(index, size.shape), wide);
-  return requestBodies(wide ? 'wide' : 'narrow', size, perRequest, documentAt);
+  return requestBodies(wide ? 'wide' : 'narrow', size, perRequest, documentAt, engine);
 }
 
 function documentOf(record: Product, wide: boolean): Product {

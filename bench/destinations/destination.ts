@@ -15,6 +15,14 @@ export function uniqueName(): string {
   return `bench_${randomUUID().slice(0, 8)}`;
 }
 
+/** A request in JSON to a search engine. */
+export async function call<T>(url: string, body?: unknown, method = body ? 'POST' : 'GET'): Promise<T> {
+  const headers = { 'content-type': 'application/json' };
+  const response = await fetch(url, { method, headers, body: body ? JSON.stringify(body) : null });
+  if (!response.ok) throw new Error(`${url} answered ${response.status}: ${await response.text()}`);
+  return (await response.json()) as T;
+}
+
 /** A sum of the records' hashes. It is blind to the order of records and keys, and sees a record that comes twice. */
 export class Digest {
   count = 0;

@@ -1,5 +1,5 @@
 import type { Addresses } from '../workload.ts';
-import { type Destination, uniqueName } from './destination.ts';
+import { call, type Destination, uniqueName } from './destination.ts';
 
 const TYPES = {
   sku: 'plong',
@@ -24,13 +24,6 @@ const SCHEMA = {
   'add-field-type': { name: 'uuid', class: 'solr.UUIDField' },
   'add-field': Object.entries(TYPES).map(([name, type]) => ({ name, type, multiValued: type === 'strings' })),
 };
-
-async function call<T>(url: string, body?: unknown): Promise<T> {
-  const post = { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
-  const response = await fetch(url, body ? post : {});
-  if (!response.ok) throw new Error(`${url} answered ${response.status}: ${await response.text()}`);
-  return (await response.json()) as T;
-}
 
 /** A collection of one shard, with its fields declared and field guessing off. */
 export async function declaredCollection(addresses: Addresses): Promise<Destination> {

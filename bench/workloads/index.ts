@@ -1,6 +1,7 @@
 import type { Workload } from '../workload.ts';
 import { DATABASES } from './databases.ts';
 import { EXTRAS, HUGE_FILES } from './extras.ts';
+import { INDEXING } from './indexing.ts';
 import { SUPPLIERS } from './suppliers.ts';
 import { FIVEFOLD, TABLE, TENFOLD } from './table.ts';
 
@@ -11,6 +12,7 @@ export const GROUPS: Record<string, Workload[]> = {
   extras: TIMED_BESIDE,
   suppliers: SUPPLIERS,
   databases: DATABASES,
+  indexing: INDEXING,
   huge: HUGE_FILES,
   fivefold: FIVEFOLD,
   tenfold: TENFOLD,
