@@ -14,7 +14,12 @@ import type { Addresses, Contender, Workload } from './workload.ts';
 import { toOpenSearch } from './workloads/indexing.ts';
 import { loansToFiles, loansToKafka, wide } from './workloads/table.ts';
 
-const WARMING: Record<string, Workload> = { temporal: loansToFiles, solr: wide, opensearch: toOpenSearch, kafka: loansToKafka };
+const WARMING: Record<string, Workload> = {
+  temporal: loansToFiles,
+  solr: wide,
+  opensearch: toOpenSearch,
+  kafka: loansToKafka,
+};
 const WARMING_RECORDS = 40_000;
 const REHEARSAL_RECORDS = 2000;
 

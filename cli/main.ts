@@ -9,7 +9,7 @@ type Action = (...args: never[]) => Promise<unknown>;
 
 const { version } = createRequire(import.meta.url)('penstock/package.json');
 const program = new Command('penstock')
-  .description('Durable feed ingestion on Temporal: JSON, CSV and XML into Solr, Kafka, queues and files.')
+  .description('Durable feed ingestion on Temporal: JSON, CSV and XML into Solr, OpenSearch, Kafka, queues and files.')
   .version(version)
   .exitOverride();
 

@@ -5,7 +5,11 @@ import { requestBodies } from './bodies.ts';
 import { cached, type Size } from './cache.ts';
 
 /** A new price for each product of the catalogue. */
-const priceAt = (index: number) => ({ id: String(FIRST_SKU + index), price: (199 + (index % 3000)) / 100, onSale: index % 7 === 0 });
+const priceAt = (index: number) => ({
+  id: String(FIRST_SKU + index),
+  price: (199 + (index % 3000)) / 100,
+  onSale: index % 7 === 0,
+});
 
 export const prices = (size: Size): Promise<string> => jsonLines('prices.jsonl', size, priceAt);
 
@@ -34,7 +38,10 @@ export function familyBodies(size: Size, perRequest: number): Promise<string> {
 
 /** The parents and their children. */
 export function membersOf(count: number): number {
-  return Array.from({ length: count }, (_, index) => familyAt(index).variants.length).reduce((sum, one) => sum + one, count);
+  return Array.from({ length: count }, (_, index) => familyAt(index).variants.length).reduce(
+    (sum, one) => sum + one,
+    count,
+  );
 }
 
 function jsonLines(name: string, size: Size, recordAt: (index: number) => object): Promise<string> {

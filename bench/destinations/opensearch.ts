@@ -37,7 +37,7 @@ export async function declaredIndex({ opensearch }: Addresses): Promise<Destinat
     },
     remove,
     async read(digest) {
-      for (let after: unknown; ; ) {
+      for (let after: unknown; ;) {
         const { hits } = (await call<Page>(`${url}/_search`, { size: 10_000, sort: ['id'], search_after: after })).hits;
         if (hits.length === 0) return;
         // A null is no value, and Penstock leaves it out.

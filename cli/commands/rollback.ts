@@ -16,7 +16,7 @@ export default async function rollback(
   if (able.length === 0) {
     throw new Fault(
       'pipeline',
-      `${path} has nothing to roll back. Only a solr sink with mode: rebuild keeps what it replaced.`,
+      `${path} has nothing to roll back. Only a solr or opensearch sink with mode: rebuild keeps what it replaced.`,
     );
   }
   if (options.sink !== undefined && !able.includes(options.sink)) {
@@ -25,7 +25,9 @@ export default async function rollback(
       `${path} has no sink "${options.sink}" with mode: rebuild.${suggest(options.sink, able)}`,
     );
   }
-  await startLocal(localServicesOf(definition, registry).filter((service) => service === 'solr'));
+  await startLocal(
+    localServicesOf(definition, registry).filter((service) => service === 'solr' || service === 'opensearch'),
+  );
   const done: Record<string, string> = {};
   const lines = (): string[] => Object.entries(done).map(([name, did]) => `sinks.${name}: ${did}`);
   for (const name of options.sink === undefined ? able : [options.sink]) {

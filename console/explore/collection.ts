@@ -1,4 +1,4 @@
-import type { SolrClient } from '../../connectors/sinks/solr/cluster/client.ts';
+import type { Client } from '../../connectors/sinks/search/client.ts';
 import { HEAT_SUFFIX } from '../../connectors/sinks/solr/schema/commands.ts';
 import { SolrSchema } from '../../connectors/sinks/solr/schema/schema.ts';
 
@@ -32,9 +32,9 @@ const STATES =
 /** A Solr collection, as the explorer asks it. */
 export class Collection {
   readonly name: string;
-  private readonly client: SolrClient;
+  private readonly client: Client;
 
-  constructor(client: SolrClient, name: string) {
+  constructor(client: Client, name: string) {
     this.client = client;
     this.name = name;
   }

@@ -1,5 +1,5 @@
 import { ReplyError } from '../../connectors/sinks/search/reply-error.ts';
-import { SolrClient } from '../../connectors/sinks/solr/cluster/client.ts';
+import { connectToSolr } from '../../connectors/sinks/solr/cluster/client.ts';
 import type { SolrSettings } from '../../connectors/sinks/solr/settings.ts';
 import type { Registry } from '../../core/connector.ts';
 import { Fault, messageOf } from '../../core/faults.ts';
@@ -65,7 +65,7 @@ export class Explorer {
     const sinks = Object.keys(definition.settings.sinks);
     const sink = sinks.find((name) => name === wanted) ?? (sinks[0] as string);
     const settings = definition.settings.sinks[sink]?.solr as SolrSettings;
-    const client = await SolrClient.connect(settings, { directory: file.directory, service: serviceAddress });
+    const client = await connectToSolr(settings, { directory: file.directory, service: serviceAddress });
     const place = { text: file.text, definition, sinks, sink, collection: new Collection(client, settings.collection) };
     this.places.set(key, place);
     return place;

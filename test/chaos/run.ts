@@ -10,8 +10,8 @@ import { localBroker, rabbitQueue } from '../support/amqp.ts';
 import { folder, published, startWorker, until, writeFiles } from '../support/cli.ts';
 import { kafkaRelay } from '../support/kafka-relay.ts';
 import { STALLED_MOVES } from '../support/mishaps.ts';
+import { searchRelay } from '../support/search-relay.ts';
 import { allDocuments, dropCollection, solrUrl, uniqueName } from '../support/solr.ts';
-import { solrRelay } from '../support/solr-relay.ts';
 import { startIngest } from '../support/temporal.ts';
 import { temporalRelay } from '../support/temporal-relay.ts';
 import { expected, feed, SOURCES } from './feed.ts';
@@ -39,7 +39,10 @@ export async function prepareRun({ source, mode, java, relays, bin = undefined }
   const mishaps = [];
   // Only a batch of documents is held back, since a commit that comes late does no harm.
   const befall = (documents) => (documents?.length || !mishaps[0]?.needsDocuments) && mishaps.shift()?.();
-  const relay = await solrRelay(await solrUrl(), ({ path, documents }) => /\/update\b/.test(path) && befall(documents));
+  const relay = await searchRelay(
+    await solrUrl(),
+    ({ path, documents }) => /\/update\b/.test(path) && befall(documents),
+  );
   // The XML feed leaves its other fields to the survey.
   const fields = { size: 'long', ...(source !== 'xml' && { n: 'long', text: 'text' }) };
   const pipeline = {

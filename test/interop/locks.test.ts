@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { endingOf } from '../../control/runs.ts';
 import { project, startWorker, until, writeFiles } from '../support/cli.ts';
+import { searchRelay } from '../support/search-relay.ts';
 import { dropCollection, solrUrl, uniqueName } from '../support/solr.ts';
-import { solrRelay } from '../support/solr-relay.ts';
 import { startIngest } from '../support/temporal.ts';
 
 const GATED = `import { existsSync } from 'node:fs';
@@ -31,7 +31,7 @@ test('runs that reach one Solr or one folder by different addresses take turns',
   );
   mkdirSync(join(dir, 'lake'));
   symlinkSync('lake', join(dir, 'link'));
-  const [url, relay, { taskQueue }] = [await solrUrl(), await solrRelay(await solrUrl()), await startWorker(dir)];
+  const [url, relay, { taskQueue }] = [await solrUrl(), await searchRelay(await solrUrl()), await startWorker(dir)];
   async function reaches(params) {
     const run = await startIngest(taskQueue, { pipeline: name, params: { url, gate: join(dir, 'gate'), ...params } });
     const phase = await until(async () => /^(wait|survey|load|done)$/.exec((await run.query('progress')).phase)?.[0]);

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { loadInto } from '../support/search-load.ts';
+import { searchRelay, withoutRights } from '../support/search-relay.ts';
 import { askSolr, dropCollection, search, select, solrUrl, uniqueName } from '../support/solr.ts';
-import { loadIntoSolr } from '../support/solr-load.ts';
-import { solrRelay, withoutRights } from '../support/solr-relay.ts';
 
 const solr = await solrUrl();
 const TOO_LONG = 'x'.repeat(40_000);
@@ -33,7 +33,7 @@ describe('a tolerant update chain', () => {
 
   test('makes rejects of the documents that it passes over', async () => {
     const records = numbered('t', 10, (n) => ({ name_s: n % 4 === 3 ? TOO_LONG : 'fine' }));
-    const { rejects, written } = await loadIntoSolr({ collection }, [records]);
+    const { rejects, written } = await loadInto({ collection }, [records]);
     expect([idsOf(rejects), written]).toEqual([['t3', 't7'], 8]);
     expect(rejects[0].reason).toMatch(/Solr refused.*(immense term|too large)/);
     expect(await search(collection, 'id:t*')).toHaveLength(8);
@@ -42,8 +42,8 @@ describe('a tolerant update chain', () => {
   test('makes no reject of a transient fault that it has swallowed', async () => {
     const errors = [{ type: 'ADD', id: 'p', message: 'this IndexWriter is closed' }];
     const replies = [{ status: 200, body: JSON.stringify({ responseHeader: { errors } }) }];
-    const { url } = await solrRelay(solr, ({ documents }) => documents && replies.shift());
-    expect((await loadIntoSolr({ collection, url }, [[{ id: 'p' }]])).rejects).toEqual([]);
+    const { url } = await searchRelay(solr, ({ documents }) => documents && replies.shift());
+    expect((await loadInto({ collection, url }, [[{ id: 'p' }]])).rejects).toEqual([]);
     expect(await search(collection, 'id:p')).toHaveLength(1);
   });
 });
@@ -62,9 +62,9 @@ describe.each([
 
   test('has one reject for one bad record, though a reply is lost too', async () => {
     const mishaps = ['lose'];
-    const { url } = await solrRelay(solr, ({ documents }) => documents && mishaps.shift());
+    const { url } = await searchRelay(solr, ({ documents }) => documents && mishaps.shift());
     const records = numbered('a', 10, (n) => ({ v_l: 1, ...typed, name_s: n === 8 ? TOO_LONG : 'fine' }));
-    const { rejects, written } = await loadIntoSolr({ collection, url }, [records]);
+    const { rejects, written } = await loadInto({ collection, url }, [records]);
     expect([idsOf(rejects), written]).toEqual([['a8'], 9]);
     expect(await search(collection, 'id:a*')).toHaveLength(9);
   });
@@ -73,20 +73,20 @@ describe.each([
     ['b', () => undefined],
     ['c', withoutRights],
   ])('has a reject for each record that is not what it stores (%s)', async (prefix, rights) => {
-    const { url } = await solrRelay(solr, rights);
+    const { url } = await searchRelay(solr, rights);
     const record = (n, v_l, name_s) => ({ id: prefix + n, v_l, name_s });
-    await loadIntoSolr({ collection, url }, [[0, 1, 2, 3].map((n) => record(n, 5, 'old'))]);
+    await loadInto({ collection, url }, [[0, 1, 2, 3].map((n) => record(n, 5, 'old'))]);
     const next = [record(0, 5, 'old'), record(1, 4, 'new'), record(2, 5, 'new'), record(3, 6, 'new')];
-    const { rejects } = await loadIntoSolr({ collection, url }, [[...next, record(4, 2, 'new'), record(4, 1, 'old')]]);
+    const { rejects } = await loadInto({ collection, url }, [[...next, record(4, 2, 'new'), record(4, 1, 'old')]]);
     expect(idsOf(rejects)).toEqual([1, 2, 4].map((n) => prefix + n));
     const names = (await search(collection, `id:${prefix}*`)).map(({ name_s }) => name_s);
     expect(names).toEqual(['old', 'old', 'old', 'new', 'new']);
   });
 
   test('goes on finding those after large batches that it took whole, for a user with no rights', async () => {
-    const { url } = await solrRelay(solr, withoutRights);
+    const { url } = await searchRelay(solr, withoutRights);
     const records = [...numbered('e', 800, () => ({ v_l: 5 })), { id: 'e0', v_l: 4 }];
-    const { rejects } = await loadIntoSolr({ collection, url }, [records], { batch: 100 });
+    const { rejects } = await loadInto({ collection, url }, [records], { batch: 100 });
     expect(idsOf(rejects)).toEqual(['e0']);
   });
 });
@@ -110,20 +110,20 @@ describe.each([
     ['sync', { mode: 'sync' }, {}],
     ['stream', {}, { stream: true }],
   ])('from one run to the next: %s', async (id, settings, options) => {
-    for (const zone of [0, 1]) await loadIntoSolr({ collection, ...settings }, [[inZone(id, zone)]], options);
+    for (const zone of [0, 1]) await loadInto({ collection, ...settings }, [[inZone(id, zone)]], options);
     expect(await copies(id)).toEqual([zones[1], 1]);
   });
 
   test('but copies that someone else has made meanwhile are left alone', async () => {
     const write = (zone) => askSolr(`${collection}/update`, [inZone('theirs', zone)]);
     await write(0);
-    await loadIntoSolr({ collection }, [[inZone('ours', 0)]], { afterLoad: () => write(1) });
+    await loadInto({ collection }, [[inZone('ours', 0)]], { afterLoad: () => write(1) });
     expect(await copies('theirs')).toEqual([zones[0], 1, zones[1], 1]);
   });
 
   test("within a run, though the user may not read the cluster's state", async () => {
-    const { url } = await solrRelay(solr, withoutRights);
-    await loadIntoSolr({ collection, url }, [[inZone('within', 0)], [inZone('within', 1)]]);
+    const { url } = await searchRelay(solr, withoutRights);
+    await loadInto({ collection, url }, [[inZone('within', 0)], [inZone('within', 1)]]);
     expect(await copies('within')).toEqual([zones[1], 1]);
   });
 });
@@ -134,8 +134,8 @@ describe('with old versions refused under router.field', () => {
 
   test('a feed that is loaded again is found in its shards, and has no rejects', async () => {
     const records = numbered('z', 10, () => ({ v_l: 1, zone_s: 'a' }));
-    await loadIntoSolr({ collection }, [records]);
-    expect((await loadIntoSolr({ collection }, [records])).rejects).toEqual([]);
+    await loadInto({ collection }, [records]);
+    expect((await loadInto({ collection }, [records])).rejects).toEqual([]);
     expect(await search(collection, '*:*')).toEqual(records);
   });
 });
@@ -145,8 +145,8 @@ describe('under the implicit router with no routing value', () => {
 
   test('a batch that is sent twice leaves one document for each id', async () => {
     const mishaps = Array(4).fill('lose');
-    const { url } = await solrRelay(solr, ({ documents }) => documents && mishaps.shift());
-    await loadIntoSolr({ collection, url }, [numbered('i', 10, () => ({}))]);
+    const { url } = await searchRelay(solr, ({ documents }) => documents && mishaps.shift());
+    await loadInto({ collection, url }, [numbered('i', 10, () => ({}))]);
     expect((await select(collection, { q: '*:*', rows: '0' })).response.numFound).toBe(10);
   });
 });

@@ -1,8 +1,8 @@
 import { beforeAll, expect, test } from 'vitest';
+import { loadInto } from '../support/search-load.ts';
+import { searchRelay } from '../support/search-relay.ts';
 import { allDocuments, askSolr, QUICK_RETURN, select } from '../support/solr.ts';
-import { loadIntoSolr } from '../support/solr-load.ts';
 import { solrNodes } from '../support/solr-nodes.ts';
-import { solrRelay } from '../support/solr-relay.ts';
 
 const { startNode, startZooKeeper } = solrNodes();
 let zkHost: string;
@@ -39,8 +39,8 @@ beforeAll(async () => {
 });
 
 test('batches go straight to the leaders, and a refused document is isolated there', async () => {
-  const { url, seen } = await solrRelay(nodes[0].url);
-  const { rejects } = await loadIntoSolr({ collection: 'pairs', url }, [
+  const { url, seen } = await searchRelay(nodes[0].url);
+  const { rejects } = await loadInto({ collection: 'pairs', url }, [
     [{ id: 'bad', a_s: 'x'.repeat(40_000) }, ...records(300)],
   ]);
   expect(rejects).toMatchObject([{ id: 'bad' }]);
@@ -49,11 +49,11 @@ test('batches go straight to the leaders, and a refused document is isolated the
 });
 
 test('where the advertised addresses lead nowhere, or to another Solr, everything goes through the given URL', async () => {
-  const nowhere = await solrRelay(nodes[0].url);
+  const nowhere = await searchRelay(nodes[0].url);
   nowhere.close();
   const stranger = { live_nodes: ['other:8983_solr'], collections: { pairs: { creationTimeMillis: 1 } } };
-  const other = await solrRelay(nodes[0].url, () => ({ status: 200, body: JSON.stringify({ cluster: stranger }) }));
-  const { url } = await solrRelay(nodes[0].url, async ({ path }) => {
+  const other = await searchRelay(nodes[0].url, () => ({ status: 200, body: JSON.stringify({ cluster: stranger }) }));
+  const { url } = await searchRelay(nodes[0].url, async ({ path }) => {
     if (!path.includes('CLUSTERSTATUS')) return undefined;
     const body = await (await fetch(new URL(path, nodes[0].url))).text();
     return { status: 200, body: body.replaceAll(nodes[0].url, nowhere.url).replaceAll(nodes[1].url, other.url) };
@@ -61,7 +61,7 @@ test('where the advertised addresses lead nowhere, or to another Solr, everythin
   const feed = records(300, { via_s: 'given' }).map((record) =>
     record.n_i % 50 ? record : { ...record, via_s: 'x'.repeat(40_000) },
   );
-  const { rejects } = await loadIntoSolr({ collection: 'pairs', url }, [feed]);
+  const { rejects } = await loadInto({ collection: 'pairs', url }, [feed]);
   expect(rejects.map(({ id }) => Number.parseInt(id, 10)).sort((a, b) => a - b)).toEqual([0, 50, 100, 150, 200, 250]);
   expect((await select('pairs', { q: 'via_s:given' })).response.numFound).toBe(294);
   expect(other.seen.filter(({ documents }) => documents)).toEqual([]);
@@ -69,8 +69,8 @@ test('where the advertised addresses lead nowhere, or to another Solr, everythin
 
 test('sync, through zkHost with a chroot, adds fields and sees every shard', async () => {
   const settings = { collection: 'pairs', zkHost, mode: 'sync' };
-  await loadIntoSolr(settings, [records(300, { added: 'new' })]);
-  expect(await loadIntoSolr(settings, [records(280, { added: 'new' })])).toMatchObject({
+  await loadInto(settings, [records(300, { added: 'new' })]);
+  expect(await loadInto(settings, [records(280, { added: 'new' })])).toMatchObject({
     written: 0,
     unchanged: 280,
     deleted: 20,
@@ -80,7 +80,7 @@ test('sync, through zkHost with a chroot, adds fields and sees every shard', asy
 
 test('rebuild keeps the kinds of replica, and swaps only once those that copy the index have it', async () => {
   await admin('action=CREATE&name=copied&numShards=1&tlogReplicas=1&pullReplicas=1');
-  await loadIntoSolr({ collection: 'copied', mode: 'rebuild' }, [records(100)], { retryMs: 300 });
+  await loadInto({ collection: 'copied', mode: 'rebuild' }, [records(100)], { retryMs: 300 });
   const { aliases } = await admin('action=LISTALIASES');
   const { shards } = (await admin('action=CLUSTERSTATUS')).cluster.collections[aliases.copied];
   const { core, base_url } = Object.values(shards.shard1.replicas).find(({ type }) => type === 'PULL');
@@ -95,7 +95,7 @@ test('killing a leader in mid-load loses nothing, though it was the only node gi
     if (++sends === 10) setTimeout(() => process.kill(-nodes[1].pid, 'SIGKILL'), 10);
   };
   const options = { batch: 200, onSend, retryMs: 300 };
-  const { rejects, faults, notices } = await loadIntoSolr({ collection: 'pairs', url: nodes[1].url }, [feed], options);
+  const { rejects, faults, notices } = await loadInto({ collection: 'pairs', url: nodes[1].url }, [feed], options);
   expect(rejects).toEqual([]);
   expect(faults).not.toEqual([]);
   expect(notices).toEqual([expect.stringContaining('replicas are down')]);

@@ -1,13 +1,13 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { jsonLines, launch, penstock, project, run, until, writeFiles } from '../support/cli.ts';
+import { searchRelay } from '../support/search-relay.ts';
 import { askSolr, dropCollection, select, solrUrl, uniqueName } from '../support/solr.ts';
-import { solrRelay } from '../support/solr-relay.ts';
 
 test('a second sync of 200,000 records writes and deletes exactly what changed, though its worker is killed', async () => {
   const collection = uniqueName('sync');
   onTestFinished(() => dropCollection(collection));
   let batches = Number.NEGATIVE_INFINITY;
-  const { url, seen } = await solrRelay(await solrUrl(), ({ documents }) =>
+  const { url, seen } = await searchRelay(await solrUrl(), ({ documents }) =>
     documents && ++batches > 3 ? new Promise(() => {}) : undefined,
   );
   const first = Array.from({ length: 200_000 }, (_, n) => ({ id: `${n}`, edition: 1 }));
@@ -39,7 +39,7 @@ test('during a rebuild whose worker is killed, queries see the whole old index o
   const alias = uniqueName('rebuilt');
   onTestFinished(() => dropCollection(alias));
   let batches = Number.NEGATIVE_INFINITY;
-  const { url } = await solrRelay(await solrUrl(), ({ documents }) =>
+  const { url } = await searchRelay(await solrUrl(), ({ documents }) =>
     documents && ++batches > 2 ? new Promise(() => {}) : undefined,
   );
   const edition = (number, count) => ({

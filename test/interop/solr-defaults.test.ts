@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { jsonLines, penstock, project, run, writeFiles } from '../support/cli.ts';
+import { loadInto } from '../support/search-load.ts';
+import { searchRelay, withoutRights } from '../support/search-relay.ts';
 import { allDocuments, askSolr, dropCollection, search, solrUrl, uniqueName } from '../support/solr.ts';
-import { loadIntoSolr } from '../support/solr-load.ts';
-import { solrRelay, withoutRights } from '../support/solr-relay.ts';
 
 /** With no fields, it is left to the sink to create. */
 async function collectionWith(...fields) {
@@ -27,8 +27,8 @@ describe('a new collection', () => {
     ['declared', { größe: 'long', title: 'text', size_i: 'long', tags: ['string'] }],
   ])('is created with its %s fields, and its configset goes with it', async (_, fields) => {
     const collection = await collectionWith();
-    const relay = await solrRelay(await solrUrl());
-    await loadIntoSolr({ collection, url: relay.url, mode: 'sync', fields }, [records]);
+    const relay = await searchRelay(await solrUrl());
+    await loadInto({ collection, url: relay.url, mode: 'sync', fields }, [records]);
     expect([await search(collection, 'alien'), schemaEdits(relay)]).toEqual([[{ ...records[0], size_i: 3 }], []]);
     await dropCollection(collection);
     expect(String((await askSolr('admin/configs?action=LIST')).configSets)).not.toContain(collection);
@@ -37,23 +37,23 @@ describe('a new collection', () => {
   test.each(['admin/zookeeper', 'action=UPLOAD'])('gets them from the Schema API if %s is refused', async (what) => {
     const collection = await collectionWith();
     const forbidden = { status: 403, body: '{"error":{"msg":"Unauthorized request"}}' };
-    const relay = await solrRelay(await solrUrl(), ({ path }) => path.includes(what) && forbidden);
-    await loadIntoSolr({ collection, url: relay.url }, [records]);
+    const relay = await searchRelay(await solrUrl(), ({ path }) => path.includes(what) && forbidden);
+    await loadInto({ collection, url: relay.url }, [records]);
     expect(await search(collection, 'alien')).toEqual([{ ...records[0], size_i: 3 }]);
     expect(String((await askSolr('admin/configs?action=LIST')).configSets)).not.toContain(`${collection}.2`);
   });
 
   test('is created for a feed with no files too', async () => {
     const collection = await collectionWith();
-    await loadIntoSolr({ collection }, []);
+    await loadInto({ collection }, []);
     expect(await allDocuments(collection)).toEqual([]);
   });
 });
 
 test('a user with no admin rights stops checking batches once Solr has replaced a document', async () => {
   const collection = await collectionWith({ name: 'n', type: 'plong' });
-  const { url, seen } = await solrRelay(await solrUrl(), withoutRights);
-  await loadIntoSolr({ collection, url }, [numbered({ n: 1 }, 1000)], { batch: 100 });
+  const { url, seen } = await searchRelay(await solrUrl(), withoutRights);
+  await loadInto({ collection, url }, [numbered({ n: 1 }, 1000)], { batch: 100 });
   expect(seen.filter(({ path }) => path.includes('/get'))).toHaveLength(2);
   expect(seen.filter(({ body }) => body.includes('+OR+'))).toEqual([]);
   expect(await allDocuments(collection)).toHaveLength(1000);
@@ -64,7 +64,7 @@ describe('sync', () => {
 
   test("notices a record's own id when that alone is new", async () => {
     const collection = await collectionWith();
-    const sync = (record) => loadIntoSolr({ collection, mode }, [[record]], { key: 'sku' });
+    const sync = (record) => loadInto({ collection, mode }, [[record]], { key: 'sku' });
     await sync({ sku: 'a' });
     expect(await sync({ sku: 'a', id: 'own' })).toMatchObject({ written: 1 });
     expect(await allDocuments(collection)).toEqual([{ id: 'a', sku: 'a', id_original: 'own' }]);
@@ -73,7 +73,7 @@ describe('sync', () => {
   test('leaves a document that 0.1 wrote without its own id, until fields asks for that', async () => {
     const hidden = { type: 'string', stored: false, docValues: true, useDocValuesAsStored: false };
     const collection = await collectionWith({ name: '_penstock_mark_', ...hidden }, { name: 'sku', type: 'string' });
-    const sync = (record, fields = {}) => loadIntoSolr({ collection, mode, fields }, [[record]], { key: 'sku' });
+    const sync = (record, fields = {}) => loadInto({ collection, mode, fields }, [[record]], { key: 'sku' });
     await sync({ sku: 'a' });
     const { response } = await askSolr(`${collection}/select?q=*:*&fl=_penstock_mark_`);
     expect(response.docs[0]._penstock_mark_.slice(32)).toBe(hash('sha1', '{"id":"a","sku":"a"').slice(0, 24));
@@ -91,7 +91,7 @@ describe('sync', () => {
       inPlace('views', 'pint'),
     );
     const feed = numbered({ price: 9.99, 'stock-level': 5 }, 4);
-    const sync = () => loadIntoSolr({ collection, mode }, [feed]);
+    const sync = () => loadInto({ collection, mode }, [feed]);
     await sync();
     await askSolr(`${collection}/update?update.partial.requireInPlace=true`, [
       { id: 'd0', price: { set: 1 } },
@@ -109,7 +109,7 @@ describe('rebuild', () => {
   test('keeps the document of a rejected record, and all that left the feed if a reject has no id', async () => {
     const collection = await collectionWith();
     const fields = { n: 'long', tags: ['string'], where: 'location' };
-    const rebuild = (feed) => loadIntoSolr({ collection, mode, fields }, [feed], { publishTwice: true });
+    const rebuild = (feed) => loadInto({ collection, mode, fields }, [feed], { publishTwice: true });
     const first = numbered({ n: 1, tags: ['b', 'a'], where: '1.5,2.5' });
     await rebuild(first);
     const second = numbered({ n: 2 }, 9);
@@ -127,7 +127,7 @@ describe('rebuild', () => {
     await askSolr(`${collection}/update`, numbered({ n_i: 1, body: 'words' }));
     await askSolr(`${collection}/update?commit=true`, {});
     const feed = numbered({ n_i: 2 }).with(0, { id: 'd0', n_i: 'N/A' });
-    await expect(loadIntoSolr({ collection, mode }, [feed])).rejects.toThrow(/does not store the field body.*--force/);
+    await expect(loadInto({ collection, mode }, [feed])).rejects.toThrow(/does not store the field body.*--force/);
     expect(await allDocuments(collection)).toEqual(numbered({ n_i: 1 }));
   });
 });
@@ -153,7 +153,7 @@ test('with meta.recordId as the id, a feed that has changed stops the run until 
 test("a sink from rejects sends again what Solr acknowledged and lacks, also of another sink's refusals", async () => {
   const [products, errors] = await Promise.all([collectionWith(), collectionWith({ name: 'reason', type: 'string' })]);
   const acknowledgements = [{ status: 200, body: '{"responseHeader":{"status":0}}' }];
-  const { url } = await solrRelay(await solrUrl(), (request) =>
+  const { url } = await searchRelay(await solrUrl(), (request) =>
     request.documents?.length ? acknowledgements.shift() : request.path.includes('/info/') && withoutRights(request),
   );
   const sinks = {

@@ -1,9 +1,9 @@
 import { beforeAll, expect, test } from 'vitest';
 import { folder, jsonLines, startWorker, until, writeFiles } from '../support/cli.ts';
+import { loadInto } from '../support/search-load.ts';
+import { searchRelay, withoutRights } from '../support/search-relay.ts';
 import { allDocuments, askSolr, loseLogs, QUICK_RETURN } from '../support/solr.ts';
-import { loadIntoSolr } from '../support/solr-load.ts';
 import { solrNodes } from '../support/solr-nodes.ts';
-import { solrRelay, withoutRights } from '../support/solr-relay.ts';
 import { startIngest } from '../support/temporal.ts';
 
 const { startNode } = solrNodes();
@@ -25,13 +25,13 @@ async function loaded(
   { dir, taskQueue, restarted },
 ) {
   const state = { armed: false, written: false, waiting: false };
-  const { url } = await solrRelay(node.url, async (request) => {
+  const { url } = await searchRelay(node.url, async (request) => {
     if (state.armed && (counts?.(request) ?? request.documents?.length)) state.written = true;
     if (!state.written || !isCommit(request)) return rights(request);
     state.waiting = true;
     await restarted;
   });
-  await loadIntoSolr({ collection }, [edition(1)]);
+  await loadInto({ collection }, [edition(1)]);
   const sinks = { search: { solr: { url, collection, mode } } };
   const pipeline = { source: { file: { path: collection, watch } }, sinks, units: { size: '32kB' } };
   writeFiles(dir, { [`${collection}.yaml`]: pipeline });

@@ -2,10 +2,10 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { until } from '../support/cli.ts';
+import { loadInto, searchSink } from '../support/search-load.ts';
+import { searchRelay, withoutRights } from '../support/search-relay.ts';
 import { allDocuments, askSolr, loseLogs } from '../support/solr.ts';
-import { loadIntoSolr, solrSink } from '../support/solr-load.ts';
 import { solrNodes } from '../support/solr-nodes.ts';
-import { solrRelay, withoutRights } from '../support/solr-relay.ts';
 
 const { startNode } = solrNodes();
 let node: Awaited<ReturnType<typeof startNode>>;
@@ -31,7 +31,7 @@ async function createCore(name, schemaFactory, log = '<updateLog/>') {
 }
 
 const parts = (count) => Array.from({ length: count }, (_, sku) => ({ sku, name: `part ${sku}` }));
-const load = (settings, records, options) => loadIntoSolr(settings, [records], { key: 'sku', ...options });
+const load = (settings, records, options) => loadInto(settings, [records], { key: 'sku', ...options });
 
 beforeAll(async () => {
   node = await startNode({ args: ['--user-managed'] });
@@ -69,9 +69,9 @@ test('a schema that cannot be edited takes the fields that it has, and new ones 
 });
 
 test('a core has one name by any address, which another core does not share', async () => {
-  const namesOf = async (collection, url) => (await solrSink({ collection, url })).identify();
+  const namesOf = async (collection, url) => (await searchSink({ collection, url })).identify();
   const names = await namesOf('classic', node.url);
-  expect(await namesOf('classic', (await solrRelay(node.url)).url)).toEqual(names);
+  expect(await namesOf('classic', (await searchRelay(node.url)).url)).toEqual(names);
   expect(await namesOf('managed', node.url)).not.toContain(names[0]);
 });
 
@@ -109,7 +109,7 @@ test('a Solr that is killed in mid-load is waited for, and what it lost is sent 
 
 test('with no alias to fence it, a request that got no answer is in the report', async () => {
   const mishaps = ['lose'];
-  const { url } = await solrRelay(node.url, ({ documents }) => documents && mishaps.shift());
+  const { url } = await searchRelay(node.url, ({ documents }) => documents && mishaps.shift());
   expect((await load({ collection: 'classic', url }, parts(1))).notices).toEqual([
     expect.stringContaining('fate is unknown'),
   ]);
@@ -117,7 +117,7 @@ test('with no alias to fence it, a request that got no answer is in the report',
 });
 
 test('a core that shows neither its restarts nor versions takes documents, and the report says what is unproved', async () => {
-  const { url } = await solrRelay(node.url, withoutRights);
+  const { url } = await searchRelay(node.url, withoutRights);
   const { notices } = await load({ collection: 'logless', url }, parts(3));
   expect(notices).toEqual([expect.stringContaining('would go unseen')]);
 });

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { fromJson } from '../../core/json.ts';
+import { loadInto } from '../support/search-load.ts';
 import { askSolr, dropCollection, search, uniqueName } from '../support/solr.ts';
-import { loadIntoSolr } from '../support/solr-load.ts';
 
 const collection = uniqueName('values');
-const load = (records, settings = {}, options = {}) => loadIntoSolr({ collection, ...settings }, [records], options);
+const load = (records, settings = {}, options = {}) => loadInto({ collection, ...settings }, [records], options);
 const column = async (name) => (await search(collection, `${name}:*`)).map((document) => document[name]);
 
 /** A record for each place in the columns. */

@@ -37,6 +37,6 @@ export async function documentsIn(index: string): Promise<Map<string, Record<str
 
 /** Deletes an index, and those that rebuilds made for that name. */
 export async function dropIndex(name: string): Promise<void> {
-  for (const index of Object.keys(await askOpenSearch(`GET ${name},${name}_2*/_alias?ignore_unavailable=true`)))
+  for (const index of Object.keys(await askOpenSearch(`GET ${name},${name}_*/_alias?ignore_unavailable=true`)))
     await askOpenSearch(`DELETE ${index}?ignore_unavailable=true`);
 }

@@ -2,7 +2,7 @@ import type { RunScope } from '../../../core/run.ts';
 import type { Driver } from './driver.ts';
 import { closeFence, fenceOf } from './fence/aliases.ts';
 import type { Plan } from './plan.ts';
-import { discard, generationOf } from './rebuild.ts';
+import { discard } from './rebuild.ts';
 import { endSpan } from './replay/spans.ts';
 import type { SearchSettings } from './settings.ts';
 
@@ -19,6 +19,6 @@ export async function abandonRun(
   // A run that failed while it was being prepared may have opened an alias, but has sent nothing through it.
   if (plan && !plan.deferred) await closeFence(driver.aliases, plan.fence);
   else await closeFence(driver.aliases, fenceOf(collection, scope)).catch(() => {});
-  if (mode === 'rebuild' && !run.replays) return discard(driver, generationOf(collection, run));
+  if (mode === 'rebuild' && !run.replays) return discard(driver, driver.generations.nameFor(run));
   if (plan) await endSpan(driver, scope, plan);
 }

@@ -3,7 +3,7 @@
 import type { Attempt } from '../../../core/attempt.ts';
 import type { Context } from '../../../core/connector.ts';
 import type { Fields } from '../../../core/records.ts';
-import type { RunScope } from '../../../core/run.ts';
+import type { Run, RunScope } from '../../../core/run.ts';
 import type { Channel } from './fence/channel.ts';
 import type { Plan } from './plan.ts';
 import type { NewField, Schema } from './schema/schema.ts';
@@ -67,7 +67,7 @@ export const IDS_A_QUERY = 500;
 
 export interface Stored {
   id: string;
-  /** Higher for a document that was written later, across the index. Undefined if the engine cannot say. */
+  /** Higher for a document that was written later in its series: see `isUpTo`. Undefined if the engine cannot say. */
   version: bigint | undefined;
   /** Under the names that they are sent by, with lists of children, and numbers with all their digits. */
   fields: Fields;
@@ -134,6 +134,8 @@ export interface Aliases {
 }
 
 export interface Generations {
+  /** Of the index that this run's rebuild makes. */
+  nameFor(run: Run): string;
   list(): Promise<Generation[]>;
   /** Before a swap: records what it replaces. Throws a transient Fault while it could not yet serve all its documents. */
   succeed(generation: string, previous: string): Promise<void>;
@@ -173,7 +175,7 @@ export interface Driver {
   /** Set if adding fields is slow: the schema that a missing index would get, which then waits for a survey. */
   template?(): Promise<Schema | undefined>;
   /**
-   * The index for the run to write to, made if need be: for a rebuild, `generationOf` the run, in the live one's shape.
+   * The index for the run to write to, made if need be: for a rebuild, the run's generation, in the live one's shape.
    * It may make it with the declared fields and these. Those that it leaves out are added afterwards.
    */
   provide(scope: RunScope, live: Located | undefined, fields: NewField[]): Promise<Located>;
@@ -195,7 +197,7 @@ export interface Driver {
   behind(plan: Plan): Promise<string[]>;
   /** Stays the same for as long as the engine cannot have lost a write that it acknowledged. Undefined if not known. */
   epoch(plan: Plan): Promise<string | undefined>;
-  /** The highest version that is committed: `0` for an empty index. Undefined if documents have none. */
+  /** The highest committed version of each series, joined by commas: `0` for an empty index. Undefined if documents have none. */
   latestVersion(index: string): Promise<string | undefined>;
   /** Runs that note as `FOUND` the ids written since `version`. Without it, a new epoch has everything sent again. */
   listWritten?(listing: Listing): Promise<string[]>;

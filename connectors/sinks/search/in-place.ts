@@ -3,6 +3,7 @@ import { fieldsOf, type Posted } from './posted.ts';
 import { isSame } from './schema/sameness.ts';
 import type { Target } from './target.ts';
 import { UPDATED, updatedNames } from './updated.ts';
+import { isAfter } from './versions.ts';
 
 /**
  * An in-place update of doc values leaves the mark as it was. Of documents whose marks are unchanged, these are the ones
@@ -20,7 +21,7 @@ export async function untouched<T extends Posted>(target: Target, documents: T[]
   return new Set(
     documents.filter(({ id }, index) => {
       const [record, held] = [records[index] as Fields, stored.get(id)];
-      if (!held || (since !== undefined && (held.version ?? 0n) > BigInt(since))) return false;
+      if (!held || isAfter(held.version, since)) return false;
       const updated = updatedNames(held);
       return names.every(
         (name) =>

@@ -1,10 +1,10 @@
 import { Fault } from '../../../core/faults.ts';
 import { fromJson, toJson } from '../../../core/json.ts';
+import type { Client, Request } from '../search/client.ts';
 import type { Change, Connection, Current, Outcome } from '../search/driver.ts';
 import type { Channel } from '../search/fence/channel.ts';
 import type { Plan } from '../search/plan.ts';
 import { ReplyError } from '../search/reply-error.ts';
-import type { Request, SolrClient } from './cluster/client.ts';
 import { getDocuments, idsQuery, VERSION } from './cluster/documents.ts';
 import { type Address, Leaders } from './cluster/leaders.ts';
 import { Declines } from './declined.ts';
@@ -33,20 +33,20 @@ interface Way {
 }
 
 export class SolrConnection implements Connection {
-  private readonly client: SolrClient;
+  private readonly client: Client;
   private readonly plan: Plan;
   private readonly leaders: Leaders | undefined;
   private readonly query: NonNullable<Request['query']>;
   /** See `tryReplacing`. Once it is true, batches need no watching. */
   private replaces: boolean | undefined;
 
-  static async open(client: SolrClient, plan: Plan, stream: boolean): Promise<SolrConnection> {
+  static async open(client: Client, plan: Plan, stream: boolean): Promise<SolrConnection> {
     const connection = new SolrConnection(client, plan, stream);
     await connection.leaders?.ready();
     return connection;
   }
 
-  private constructor(client: SolrClient, plan: Plan, stream: boolean) {
+  private constructor(client: Client, plan: Plan, stream: boolean) {
     this.client = client;
     this.plan = plan;
     this.leaders = plan.cloud ? new Leaders(client, plan.collection) : undefined;

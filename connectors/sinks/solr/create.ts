@@ -1,9 +1,9 @@
 import type { Run, RunScope } from '../../../core/run.ts';
+import type { Client, Request } from '../search/client.ts';
 import { NEW_INDEX } from '../search/prepare.ts';
 import { compareDeclared } from '../search/schema/declared.ts';
 import type { NewField } from '../search/schema/schema.ts';
 import type { SearchSettings } from '../search/settings.ts';
-import type { Request, SolrClient } from './cluster/client.ts';
 import { createCollection } from './cluster/collections.ts';
 import { deleteConfigset, deriveConfigset, OWN_CONFIG } from './cluster/configsets.ts';
 import { SCHEMA_FILE, Template } from './schema/template.ts';
@@ -16,7 +16,7 @@ export function configsetOf({ collection }: SearchSettings, run: Run): string {
 }
 
 /** Creates a collection with its fields where Solr allows that. Otherwise they are left for the Schema API. */
-export function creator(client: SolrClient, settings: SearchSettings, scope: RunScope, more: NewField[]): Create {
+export function creator(client: Client, settings: SearchSettings, scope: RunScope, more: NewField[]): Create {
   const { run } = scope;
   return async (name, properties) => {
     const template = await Template.load(client);

@@ -1,5 +1,6 @@
 import { Fault } from '../../../core/faults.ts';
 import type { RunScope } from '../../../core/run.ts';
+import type { Client } from '../search/client.ts';
 import type {
   Aliases,
   Connection,
@@ -18,7 +19,6 @@ import { ReplyError } from '../search/reply-error.ts';
 import type { NewField } from '../search/schema/schema.ts';
 import type { SearchSettings } from '../search/settings.ts';
 import { aliasesOf } from './cluster/aliases.ts';
-import type { SolrClient } from './cluster/client.ts';
 import { explainAbsence } from './cluster/collections.ts';
 import { commit, ensureLeaders } from './cluster/commit.ts';
 import { deleteConfigset } from './cluster/configsets.ts';
@@ -55,15 +55,15 @@ export class SolrDriver implements Driver {
   readonly title = 'Solr';
   readonly aliases: Aliases;
   readonly generations: Generations;
-  private readonly client: SolrClient;
+  private readonly client: Client;
   private readonly settings: SearchSettings;
   private readonly recent = new Map<string, { schema: SolrSchema; at: number }>();
 
-  constructor(client: SolrClient, settings: SearchSettings) {
+  constructor(client: Client, settings: SearchSettings) {
     this.client = client;
     this.settings = settings;
     this.aliases = aliasesOf(client);
-    this.generations = generationsOf(client);
+    this.generations = generationsOf(client, settings.collection);
   }
 
   get url(): string {

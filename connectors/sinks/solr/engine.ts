@@ -1,5 +1,6 @@
+import { originOf } from '../search/client.ts';
 import type { Engine } from '../search/driver.ts';
-import { originOf, SolrClient } from './cluster/client.ts';
+import { connectToSolr } from './cluster/client.ts';
 import { SolrDriver } from './driver.ts';
 import { SolrSchema } from './schema/schema.ts';
 import type { SolrSettings } from './settings.ts';
@@ -15,6 +16,6 @@ export function solrEngine(own: SolrSettings): Engine {
       dynamicFields: [],
       fieldTypes: [{ name: 'string', class: 'solr.StrField' }],
     }),
-    connect: async (settings, context) => new SolrDriver(await SolrClient.connect(own, context), settings),
+    connect: async (settings, context) => new SolrDriver(await connectToSolr(own, context), settings),
   };
 }

@@ -1,6 +1,6 @@
 import { Fault } from '../../../core/faults.ts';
+import type { Client, Request } from '../search/client.ts';
 import type { Plan } from '../search/plan.ts';
-import type { Request, SolrClient } from './cluster/client.ts';
 import { clusterState } from './cluster/collections.ts';
 
 /** Enough of a reply for a value that is cut in two, or for the error that ends it. */
@@ -8,7 +8,7 @@ const REPLY_TAIL = 64 * 1024;
 
 /** See `Driver.values`. */
 export async function* exportValues(
-  client: SolrClient,
+  client: Client,
   { collection, cloud }: Plan,
   field: string,
   tags: string[],

@@ -1,8 +1,8 @@
 import { Fault } from '../../../core/faults.ts';
 import type { RunScope } from '../../../core/run.ts';
+import type { Client } from '../search/client.ts';
 import type { Generations } from '../search/driver.ts';
 import { generationOf } from '../search/rebuild.ts';
-import type { SolrClient } from './cluster/client.ts';
 import {
   admin,
   type ClusterState,
@@ -31,7 +31,7 @@ export function isCopied({ configName }: CollectionState): boolean {
 
 /** Creates the run's collection, with the configuration and shape of the one that is live. */
 export async function createGeneration(
-  client: SolrClient,
+  client: Client,
   alias: string,
   live: Found,
   scope: RunScope,
@@ -66,7 +66,7 @@ export async function createGeneration(
 }
 
 /** TLOG and PULL replicas copy the index some time after a commit, and would serve part of it until then. */
-async function ensureReplicated(client: SolrClient, generation: string): Promise<void> {
+async function ensureReplicated(client: Client, generation: string): Promise<void> {
   const cluster = await clusterState(client, generation);
   const count = async ({ base_url, core }: Replica): Promise<number> =>
     (await search(client, generation, { q: '*:*', rows: 0, shards: `${base_url}/${core}` })).response.numFound;
@@ -78,8 +78,9 @@ async function ensureReplicated(client: SolrClient, generation: string): Promise
   }
 }
 
-export function generationsOf(client: SolrClient): Generations {
+export function generationsOf(client: Client, collection: string): Generations {
   return {
+    nameFor: (run) => generationOf(collection, run),
     async list() {
       const { collections } = (await admin<{ cluster: ClusterState }>(client, 'CLUSTERSTATUS')).cluster;
       return Object.entries(collections).flatMap(([name, state]) => {

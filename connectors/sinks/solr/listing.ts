@@ -1,15 +1,15 @@
 import { Fault } from '../../../core/faults.ts';
 import { RunWriter } from '../../notes/runs.ts';
+import type { Client } from '../search/client.ts';
 import { IDS_A_QUERY, type Listing } from '../search/driver.ts';
 import { FOUND } from '../search/ids/fates.ts';
 import { SentIds } from '../search/ids/sent-ids.ts';
 import { MOST_REPEATS } from '../search/proof/inquiry.ts';
-import type { SolrClient } from './cluster/client.ts';
 import { commit } from './cluster/commit.ts';
 import { countMatches, idsQuery, listIds, VERSION } from './cluster/documents.ts';
 import { update } from './update.ts';
 
-type Inquiry = Listing & { client: SolrClient; key: string };
+type Inquiry = Listing & { client: Client; key: string };
 
 /**
  * Notes the ids that have been written since `version`, and gives the runs. Where an id can be in several shards, it

@@ -1,6 +1,7 @@
 // Finds, describes and makes the collection that a run writes to.
 import { Fault } from '../../../core/faults.ts';
 import type { RunScope } from '../../../core/run.ts';
+import type { Client } from '../search/client.ts';
 import type { Located, Traits } from '../search/driver.ts';
 import { MARK } from '../search/ids/marks.ts';
 import { generationOf } from '../search/rebuild.ts';
@@ -9,7 +10,6 @@ import { OWN_ID } from '../search/schema/flatten.ts';
 import type { NewField } from '../search/schema/schema.ts';
 import type { SearchSettings } from '../search/settings.ts';
 import { chainTraits } from './cluster/chain.ts';
-import type { SolrClient } from './cluster/client.ts';
 import { admin, CREATED, type Found, isHalfMade, locate } from './cluster/collections.ts';
 import { hasOneShard } from './cluster/documents.ts';
 import { type Create, creator } from './create.ts';
@@ -23,10 +23,7 @@ function existing(found: Found): Existing | undefined {
 }
 
 /** Finds what `collection` names, and refuses a mode that it cannot serve. */
-export async function locateFor(
-  client: SolrClient,
-  { collection, mode }: SearchSettings,
-): Promise<Existing | undefined> {
+export async function locateFor(client: Client, { collection, mode }: SearchSettings): Promise<Existing | undefined> {
   const found = await locate(client, collection);
   if (found.kind === 'core' && mode === 'rebuild') {
     throw new Fault(
@@ -43,7 +40,7 @@ export async function locateFor(
   return existing(found);
 }
 
-export async function traitsOf(client: SolrClient, located: Existing): Promise<Traits> {
+export async function traitsOf(client: Client, located: Existing): Promise<Traits> {
   const { name } = located;
   const state = located.kind === 'collection' ? located.state : undefined;
   const [schema, chain] = await Promise.all([SolrSchema.load(client, name), chainTraits(client, name)]).catch(
@@ -74,7 +71,7 @@ export async function traitsOf(client: SolrClient, located: Existing): Promise<T
   };
 }
 
-async function isRouted(client: SolrClient, located: Existing): Promise<boolean> {
+async function isRouted(client: Client, located: Existing): Promise<boolean> {
   if (located.kind !== 'collection') return located.kind === 'hidden' && !(await hasOneShard(client, located.name));
   const { router, shards } = located.state;
   return Object.keys(shards).length > 1 && (router.name !== 'compositeId' || router.field !== undefined);
@@ -82,7 +79,7 @@ async function isRouted(client: SolrClient, located: Existing): Promise<boolean>
 
 /** See `Driver.provide`. */
 export async function provide(
-  client: SolrClient,
+  client: Client,
   settings: SearchSettings,
   scope: RunScope,
   live: Existing | undefined,
@@ -97,7 +94,7 @@ export async function provide(
 }
 
 async function provideOnce(
-  client: SolrClient,
+  client: Client,
   { collection, mode }: SearchSettings,
   scope: RunScope,
   live: Existing | undefined,

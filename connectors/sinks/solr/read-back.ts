@@ -1,7 +1,7 @@
 // Documents as Solr gives them back, made fit to be sent again.
 import { type Fields, isFields } from '../../../core/records.ts';
+import type { Client } from '../search/client.ts';
 import { IDS_A_QUERY, type Stored } from '../search/driver.ts';
-import type { SolrClient } from './cluster/client.ts';
 import {
   CHILDREN,
   countMatches,
@@ -70,7 +70,7 @@ function copyingOf(schema: SolrSchema, document: Fields, name: string): 'own' | 
 }
 
 export async function findDocuments(
-  client: SolrClient,
+  client: Client,
   collection: string,
   schema: SolrSchema,
   ids: string[],
@@ -87,7 +87,7 @@ export async function findDocuments(
 }
 
 export async function whyIncomplete(
-  client: SolrClient,
+  client: Client,
   collection: string,
   schema: SolrSchema,
   ids: string[],

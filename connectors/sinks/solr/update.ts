@@ -1,11 +1,11 @@
+import type { Client, Request } from '../search/client.ts';
 import type { Channel } from '../search/fence/channel.ts';
-import type { Request, SolrClient } from './cluster/client.ts';
 import { NEST_PATH, PARENTS } from './cluster/documents.ts';
 import type { SolrSchema } from './schema/schema.ts';
 
 /** `core` is where the update goes if the run has no fence. */
 export function update<T>(
-  client: SolrClient,
+  client: Client,
   channel: Channel,
   core: string,
   request: Pick<Request, 'query' | 'body' | 'node'>,

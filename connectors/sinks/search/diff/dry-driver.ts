@@ -2,7 +2,6 @@ import type { RunScope } from '../../../../core/run.ts';
 import type { Aliases, Connection, Driver, Filter, Generations, Located, Stored, Traits } from '../driver.ts';
 import type { Plan } from '../plan.ts';
 import { NEW_INDEX } from '../prepare.ts';
-import { generationOf } from '../rebuild.ts';
 import type { NewField, Schema } from '../schema/schema.ts';
 import type { SearchSettings } from '../settings.ts';
 import { Drafts } from './drafts.ts';
@@ -37,7 +36,12 @@ export class DryDriver implements Driver {
   constructor(real: Driver, settings: SearchSettings, blank: Schema) {
     this.title = real.title;
     this.url = real.url;
-    this.generations = { list: () => real.generations.list(), succeed: nothing, drop: nothing };
+    this.generations = {
+      nameFor: (run) => real.generations.nameFor(run),
+      list: () => real.generations.list(),
+      succeed: nothing,
+      drop: nothing,
+    };
     this.real = real;
     this.settings = settings;
     this.blank = blank;
@@ -61,7 +65,7 @@ export class DryDriver implements Driver {
   async provide({ run }: RunScope, live: Located | undefined): Promise<Located> {
     const { collection, mode } = this.settings;
     const rebuilding = mode === 'rebuild';
-    const name = rebuilding ? generationOf(collection, run) : (live?.name ?? collection);
+    const name = rebuilding ? this.generations.nameFor(run) : (live?.name ?? collection);
     const traits = live
       ? await this.real.inspect(live)
       : { ...NEW_INDEX, schema: (await this.template()) ?? this.blank, cloud: true, copied: true };

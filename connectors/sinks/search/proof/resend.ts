@@ -5,6 +5,7 @@ import { FOUND, RESENT } from '../ids/fates.ts';
 import { loadWinners } from '../ids/winners.ts';
 import type { Posted } from '../posted.ts';
 import { Target } from '../target.ts';
+import { isUpTo } from '../versions.ts';
 import type { Audit } from './audit.ts';
 import type { Inquiry } from './inquiry.ts';
 
@@ -25,7 +26,7 @@ export async function resend(
   }
   for (const document of documents) {
     const kept = declined.get(document);
-    const committed = kept !== undefined && since.version !== undefined && kept <= BigInt(since.version);
+    const committed = kept !== undefined && isUpTo(kept, since.version);
     const isGone = (document.kind === 'delete' || missing.has(document)) && !present.has(document.id);
     notes.note(document.id, committed || isGone ? FOUND : RESENT);
   }

@@ -4,6 +4,7 @@ import type { RunScope } from '../../../../core/run.ts';
 import { checkOf, idCheck, idHash } from '../../../notes/runs.ts';
 import { openSnapshot, type SnapshotHandle } from '../../../notes/snapshot.ts';
 import type { Plan } from '../plan.ts';
+import { isUpTo } from '../versions.ts';
 import { originOf, type Span } from './spans.ts';
 
 /** A record that is being replayed. */
@@ -30,8 +31,6 @@ export function lateOf(replay: NonNullable<Row['replay']>, ownPart: string): Lat
 export type Standing = 'write' | 'superseded' | 'untold';
 
 type Kept = Span & { key: string };
-
-const upTo = (version: bigint, bound: string | undefined): boolean => bound !== undefined && version <= BigInt(bound);
 
 /** Tells, from the spans that are kept with a replay's origin, how each record stands to the index's document. */
 export class Past {
@@ -75,14 +74,14 @@ export class Past {
     if (stored === undefined) return 'write';
     if (stored === null) return 'untold';
 
-    const replay = this.replays.find(({ start, end }) => !upTo(stored, start) && upTo(stored, end));
+    const replay = this.replays.find(({ start, end }) => !isUpTo(stored, start) && isUpTo(stored, end));
     // One that failed had these same rejects, whose order this replay settles anew.
     if (replay) return (replay.noted ? known : replay.replays === this.scope.run.replays) ? 'write' : 'untold';
     if (!known) return 'untold';
     // A round that sent nothing has no span. What is older than the span before it is older than its rejects too.
     const before = round?.end ?? (this.run?.noted ? this.run.end : this.run?.start);
-    if (upTo(stored, before)) return 'write';
-    return own !== this.run && upTo(stored, this.run?.end) ? 'superseded' : 'untold';
+    if (isUpTo(stored, before)) return 'write';
+    return own !== this.run && isUpTo(stored, this.run?.end) ? 'superseded' : 'untold';
   }
 
   close(): void {

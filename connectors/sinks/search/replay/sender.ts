@@ -8,6 +8,7 @@ import { isSame, isStoredAs } from '../schema/sameness.ts';
 import type { Placed, Sender } from '../senders.ts';
 import type { Target } from '../target.ts';
 import { UPDATED, updatedNames } from '../updated.ts';
+import { isAfter } from '../versions.ts';
 import { Past, type Standing } from './past.ts';
 
 const UNTOLD =
@@ -46,7 +47,7 @@ export async function replaySender(target: Target, inner: Sender, context: Write
       const { id, late } = document;
       const stored = found.get(id);
       const version = stored && (stored.version ?? null);
-      const isOurs = version && plan.since?.version !== undefined && version > BigInt(plan.since.version);
+      const isOurs = isAfter(stored?.version, plan.since?.version);
       const undoes = document.kind !== 'update' || undoesUpdate(document, stored);
       standings.set(document, late ? await past.judge(id, late, isOurs || !undoes ? undefined : version) : 'write');
     }

@@ -103,7 +103,9 @@ export class Encoder {
     if (this.below.size > MOST_PATHS) this.below.clear();
     return this.below.getOrInsertComputed(dotted, () => {
       const name = fieldName(dotted, this.schema, this.naming.ascii);
-      const inside = this.schema.names.filter((other) => other.startsWith(`${name}.`));
+      // Where the name is an object's, a value has another.
+      const above = fieldName(`${dotted}.x`, this.schema, this.naming.ascii).replace(/\.x$/, '');
+      const inside = this.schema.names.filter((other) => other.startsWith(`${name}.`) || other.startsWith(`${above}.`));
       return inside.length > 0 && !this.schema.field(name) ? inside : [name, ...inside];
     });
   }

@@ -48,7 +48,8 @@ export const OWN_ID = 'id_original';
 export function fieldName(dotted: string, schema: Schema, ascii: boolean): string {
   if (!ascii && schema.has(dotted)) return dotted;
   const name = dotted.replace(ascii ? /[^\w.-]/gu : /[^\p{L}\p{M}\p{N}_.-]/gu, '_') || '_';
-  return LEFT_OUT.test(name) ? name.slice(0, -1) : name;
+  const allowed = schema.nameOf?.(name) ?? name;
+  return LEFT_OUT.test(allowed) ? allowed.slice(0, -1) : allowed;
 }
 
 /** Turns nested records into flat fields: dotted names, and a list for whatever lies inside an array. */

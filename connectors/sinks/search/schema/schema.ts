@@ -47,6 +47,8 @@ export interface Schema {
   isDynamic(name: string): boolean;
   /** What stands before a field's name in the schema, if it is that of a child document in this list. */
   childPrefix(list: string): string;
+  /** Set if the engine refuses some names: the name to use for this one. */
+  nameOf?(name: string): string;
   /** The schema as it would be with these fields. */
   withFields(fields: NewField[]): Schema;
   /** Why a run with these settings must not write to it: an update would lose a field, say. It names the fix. */

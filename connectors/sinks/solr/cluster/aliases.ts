@@ -1,9 +1,9 @@
+import type { Client } from '../../search/client.ts';
 import type { Aliases } from '../../search/driver.ts';
 import { ReplyError } from '../../search/reply-error.ts';
-import type { SolrClient } from './client.ts';
 import { admin, aliases } from './collections.ts';
 
-export function aliasesOf(client: SolrClient): Aliases {
+export function aliasesOf(client: Client): Aliases {
   const probe = (name: string): Promise<unknown> => client.json({ path: `${name}/update`, body: '{}' });
   return {
     list: () => aliases(client),

@@ -1,10 +1,10 @@
+import type { Client } from '../../search/client.ts';
 import { ReplyError } from '../../search/reply-error.ts';
-import type { SolrClient } from './client.ts';
 
 type Chain = { default?: unknown };
 
 /** A part of the collection's configuration. Undefined if this user may not read it. */
-async function configOf<T>(client: SolrClient, collection: string, part: string, empty: T): Promise<T | undefined> {
+async function configOf<T>(client: Client, collection: string, part: string, empty: T): Promise<T | undefined> {
   try {
     return (
       (await client.json<{ config: Record<string, T> }>({ path: `${collection}/config/${part}` })).config[part] ?? empty
@@ -23,7 +23,7 @@ export interface ChainTraits {
 }
 
 /** A user who may not read the configuration has to expect both. */
-export async function chainTraits(client: SolrClient, collection: string): Promise<ChainTraits> {
+export async function chainTraits(client: Client, collection: string): Promise<ChainTraits> {
   const parts = await Promise.all([
     configOf<Chain[]>(client, collection, 'updateRequestProcessorChain', []),
     configOf(client, collection, 'updateProcessor', {}),

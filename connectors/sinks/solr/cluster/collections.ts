@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Fault } from '../../../../core/faults.ts';
+import type { Client, Request } from '../../search/client.ts';
 import { ReplyError } from '../../search/reply-error.ts';
-import type { Request, SolrClient } from './client.ts';
 
 export interface Replica {
   core: string;
@@ -47,7 +47,7 @@ export const CREATED = 'property.penstock.created';
 const LOADING_MS = 30_000;
 
 export function admin<T>(
-  client: SolrClient,
+  client: Client,
   action: string,
   query: Request['query'] = {},
   more: Partial<Request> = {},
@@ -57,7 +57,7 @@ export function admin<T>(
 
 /** Undefined if there is no such collection. */
 export async function clusterState(
-  client: SolrClient,
+  client: Client,
   collection: string,
   more: Partial<Request> = {},
 ): Promise<ClusterState | undefined> {
@@ -70,12 +70,12 @@ export async function clusterState(
   }
 }
 
-export async function aliases(client: SolrClient): Promise<Map<string, string>> {
+export async function aliases(client: Client): Promise<Map<string, string>> {
   const reply = await admin<{ aliases?: Record<string, string> }>(client, 'LISTALIASES', {}, { timeoutMs: 10_000 });
   return new Map(Object.entries(reply.aliases ?? {}));
 }
 
-export async function locate(client: SolrClient, given: string): Promise<Found> {
+export async function locate(client: Client, given: string): Promise<Found> {
   let known: Map<string, string>;
   try {
     known = await aliases(client);
@@ -98,7 +98,7 @@ export async function locate(client: SolrClient, given: string): Promise<Found> 
 
 /** Creates a collection with field guessing off, unless another process just did. Says whether it did. */
 export async function createCollection(
-  client: SolrClient,
+  client: Client,
   name: string,
   runId: string,
   query: Request['query'] = {},
@@ -117,7 +117,7 @@ export async function createCollection(
  * Solr creates a collection in several steps. If it dies among them, the collection exists but may never get a leader.
  * A replica is given time to load first: if it is deleted while it loads, Solr never finishes creating it again.
  */
-export async function isHalfMade(client: SolrClient, name: string): Promise<boolean> {
+export async function isHalfMade(client: Client, name: string): Promise<boolean> {
   for (const deadline = Date.now() + LOADING_MS; ; await sleep(500)) {
     const state = (await clusterState(client, name))?.collections[name];
     const shards = Object.values(state?.shards ?? {}).map(({ replicas }) => Object.values(replicas));
@@ -145,7 +145,7 @@ export function isServing({ state, node_name }: Replica, cluster: ClusterState |
  * A 404 in mid-run is a node that is starting or a replica that moved, unless Solr itself says that the collection is
  * gone. Until it is `made`, even that passes.
  */
-export async function explainAbsence(client: SolrClient, name: string, error: unknown, made = true): Promise<unknown> {
+export async function explainAbsence(client: Client, name: string, error: unknown, made = true): Promise<unknown> {
   if (!(error instanceof ReplyError && error.isAbsence)) return error;
   const gone = made && (await isGone(client, name).catch(() => false));
   if (gone)
@@ -156,13 +156,13 @@ export async function explainAbsence(client: SolrClient, name: string, error: un
   );
 }
 
-async function isGone(client: SolrClient, name: string): Promise<boolean> {
+async function isGone(client: Client, name: string): Promise<boolean> {
   const { kind } = await locate(client, name);
   return kind === 'missing' || (kind === 'core' && (await coreStatus(client, name))?.name === undefined);
 }
 
 /** Empty if there is no such core. */
-export async function coreStatus(client: SolrClient, core: string): Promise<CoreStatus | undefined> {
+export async function coreStatus(client: Client, core: string): Promise<CoreStatus | undefined> {
   const query = { action: 'STATUS', core, indexInfo: false };
   return (await client.json<{ status: Record<string, CoreStatus> }>({ path: 'admin/cores', query })).status[core];
 }

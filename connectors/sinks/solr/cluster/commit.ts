@@ -1,7 +1,7 @@
 import { Fault } from '../../../../core/faults.ts';
+import type { Client } from '../../search/client.ts';
 import type { Plan } from '../../search/plan.ts';
 import { ReplyError } from '../../search/reply-error.ts';
-import type { SolrClient } from './client.ts';
 import { clusterState, isServing } from './collections.ts';
 
 interface IndexState {
@@ -14,7 +14,7 @@ interface IndexState {
  * A hard commit: once it resolves, the documents are on disk. Gives the names of the replicas that are not serving.
  * A core that is replaying its log after a crash answers 200 to a commit and ignores it, so that is ruled out too.
  */
-export async function commit(client: SolrClient, plan: Plan, openSearcher = true): Promise<string[]> {
+export async function commit(client: Client, plan: Plan, openSearcher = true): Promise<string[]> {
   const { collection, cloud } = plan;
   const post = (): Promise<unknown> =>
     client.json({ path: `${collection}/update`, query: { commit: true, openSearcher }, body: '{}' });
@@ -30,7 +30,7 @@ export async function commit(client: SolrClient, plan: Plan, openSearcher = true
 }
 
 /** A leader becomes active only after its replay. Gives the names of the replicas that are not serving. */
-export async function ensureLeaders(client: SolrClient, { collection, cloud }: Plan): Promise<string[]> {
+export async function ensureLeaders(client: Client, { collection, cloud }: Plan): Promise<string[]> {
   const cluster = cloud ? await clusterState(client, collection) : undefined;
   const shards = Object.entries(cluster?.collections[collection]?.shards ?? {}).filter(
     ([, { state }]) => state === 'active',
@@ -45,7 +45,7 @@ export async function ensureLeaders(client: SolrClient, { collection, cloud }: P
 }
 
 /** Undefined if this user may not ask. */
-async function indexState(client: SolrClient, core: string): Promise<IndexState | undefined> {
+async function indexState(client: Client, core: string): Promise<IndexState | undefined> {
   try {
     return (
       await client.json<{ index?: IndexState }>({ path: `${core}/admin/luke`, query: { show: 'index', numTerms: 0 } })

@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
+import { type Client, unlessRefused } from '../../search/client.ts';
 import { ReplyError } from '../../search/reply-error.ts';
-import { type SolrClient, unlessRefused } from './client.ts';
 
 interface Listing {
   files: Record<string, { directory?: boolean }>;
@@ -14,12 +14,7 @@ const BINARY = 'application/octet-stream';
 const isTaken = (error: unknown): boolean => error instanceof ReplyError && /already exists/i.test(error.said);
 
 /** Copies `_default` with another text for one of its files. False if Solr does not let this user. */
-export async function deriveConfigset(
-  client: SolrClient,
-  name: string,
-  filePath: string,
-  body: string,
-): Promise<boolean> {
+export async function deriveConfigset(client: Client, name: string, filePath: string, body: string): Promise<boolean> {
   const path = 'admin/configs';
   try {
     await client
@@ -37,12 +32,12 @@ export async function deriveConfigset(
 }
 
 /** Solr keeps one that a collection uses. */
-export async function deleteConfigset(client: SolrClient, name: string): Promise<void> {
+export async function deleteConfigset(client: Client, name: string): Promise<void> {
   await client.json({ path: 'admin/configs', query: { action: 'DELETE', name } }).catch(unlessRefused);
 }
 
 /** Copies `base`, the configset of `collection`, unless an earlier attempt has. */
-export async function copyConfigset(client: SolrClient, collection: string, base: string, name: string): Promise<void> {
+export async function copyConfigset(client: Client, collection: string, base: string, name: string): Promise<void> {
   try {
     await client.json({ path: 'admin/configs', query: { action: 'CREATE', name, baseConfigSet: base } });
   } catch (error) {
@@ -56,7 +51,7 @@ export async function copyConfigset(client: SolrClient, collection: string, base
   }
 }
 
-async function zipConfigset(client: SolrClient, collection: string): Promise<Buffer> {
+async function zipConfigset(client: Client, collection: string): Promise<Buffer> {
   const zip = new (await import('yazl')).default.ZipFile();
   const path = `${collection}/admin/file`;
   async function add(folder: string): Promise<void> {

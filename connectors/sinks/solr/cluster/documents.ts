@@ -1,9 +1,9 @@
 import { fromJson } from '../../../../core/json.ts';
 import type { Fields } from '../../../../core/records.ts';
+import { type Client, unlessRefused } from '../../search/client.ts';
 import type { Filter } from '../../search/driver.ts';
 import { MARK } from '../../search/ids/marks.ts';
 import { ReplyError } from '../../search/reply-error.ts';
-import { type SolrClient, unlessRefused } from './client.ts';
 import { OF_LEADERS } from './collections.ts';
 
 /** Solr gives each write a number from its clock, so a document that was written later has a higher one. */
@@ -24,18 +24,18 @@ interface Found {
 type Params = Record<string, string | number | boolean>;
 
 /** In a form, since ids make long queries, and with no macros, since an id may look like one. */
-function ask<T>(client: SolrClient, path: string, params: [string, unknown][]): Promise<T> {
+function ask<T>(client: Client, path: string, params: [string, unknown][]): Promise<T> {
   const body = new URLSearchParams(params.map(([name, value]): [string, string] => [name, String(value)]));
   return client.json<T>({ path, query: { expandMacros: false }, body }, fromJson);
 }
 
 /** Sees what has been committed, whatever filter or grouping the handler has by default. */
-export function search(client: SolrClient, collection: string, params: Params): Promise<Found> {
+export function search(client: Client, collection: string, params: Params): Promise<Found> {
   return ask(client, `${collection}/select`, Object.entries({ ...OF_LEADERS, fq: '*:*', group: false, ...params }));
 }
 
 /** The same, of parents alone. */
-export function searchParents(client: SolrClient, collection: string, params: Params): Promise<Found> {
+export function searchParents(client: Client, collection: string, params: Params): Promise<Found> {
   return search(client, collection, { ...params, fq: PARENTS }).catch((error: unknown) => {
     if (!lacksField(error, NEST_PATH)) throw error;
     return search(client, collection, params);
@@ -43,7 +43,7 @@ export function searchParents(client: SolrClient, collection: string, params: Pa
 }
 
 /** A user's query, with the handler's own parser and defaults. */
-export function searchAsUser(client: SolrClient, collection: string, params: Params): Promise<Found> {
+export function searchAsUser(client: Client, collection: string, params: Params): Promise<Found> {
   const { defType: _, ...routing } = OF_LEADERS;
   return ask(client, `${collection}/select`, Object.entries({ ...routing, group: false, ...params }));
 }
@@ -68,12 +68,12 @@ export async function queryOf(
   return clauses.map((clause) => `+${clause}`).join(' ') || '*:*';
 }
 
-export async function countMatches(client: SolrClient, collection: string, q: string): Promise<number> {
+export async function countMatches(client: Client, collection: string, q: string): Promise<number> {
   return (await search(client, collection, { q, rows: 0 })).response.numFound;
 }
 
 /** For a user who may search, and not read the cluster's state. */
-export async function hasOneShard(client: SolrClient, collection: string): Promise<boolean> {
+export async function hasOneShard(client: Client, collection: string): Promise<boolean> {
   const found = await search(client, collection, { q: '*:*', rows: 0, 'shards.info': true }).catch(unlessRefused);
   return Object.keys(found?.['shards.info'] ?? {}).length === 1;
 }
@@ -89,7 +89,7 @@ export function versionOf(document: Fields | undefined): bigint | undefined {
 }
 
 /** The highest version that is committed. Undefined if no search shows versions, as without an update log. */
-export async function latestVersion(client: SolrClient, collection: string, key: string): Promise<string | undefined> {
+export async function latestVersion(client: Client, collection: string, key: string): Promise<string | undefined> {
   try {
     const params = { q: '*:*', sort: `${VERSION} desc`, fl: `${key},${VERSION}`, rows: 1 };
     const [latest] = (await search(client, collection, params)).response.docs;
@@ -103,7 +103,7 @@ export async function latestVersion(client: SolrClient, collection: string, key:
 
 /** The ids of the committed documents that match, a page at a time. */
 export async function* listIds(
-  client: SolrClient,
+  client: Client,
   collection: string,
   key: string,
   q: string,
@@ -120,7 +120,7 @@ export async function* listIds(
 
 /** A real-time get, which sees what is not yet committed. `shards` are asked in place of the one that each id hashes to. */
 export async function getDocuments(
-  client: SolrClient,
+  client: Client,
   collection: string,
   ids: string[],
   params: { fl: string; shards?: string },

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
+import type { Client } from '../../search/client.ts';
 import type { Plan } from '../../search/plan.ts';
 import { ReplyError } from '../../search/reply-error.ts';
-import type { SolrClient } from './client.ts';
 import { clusterState, coreStatus } from './collections.ts';
 
 /** By node. */
@@ -11,7 +11,7 @@ type Systems = Record<string, { jvm?: { jmx?: { startTime?: string } } } | undef
  * Stays the same for as long as no core restarts and no leader changes, which is when Solr can lose what it has
  * acknowledged. Undefined if this user may not ask, if a leader does not answer, or if the collection's state does not follow its replicas.
  */
-export async function epochOf(client: SolrClient, { collection, cloud }: Plan): Promise<string | undefined> {
+export async function epochOf(client: Client, { collection, cloud }: Plan): Promise<string | undefined> {
   try {
     return cloud ? await clusterEpoch(client, collection) : (await coreStatus(client, collection))?.startTime;
   } catch (error) {
@@ -21,7 +21,7 @@ export async function epochOf(client: SolrClient, { collection, cloud }: Plan): 
 }
 
 /** The cluster's state alone will not do: a node that restarts quickly takes updates before the state shows it. */
-async function clusterEpoch(client: SolrClient, collection: string): Promise<string | undefined> {
+async function clusterEpoch(client: Client, collection: string): Promise<string | undefined> {
   const state = (await clusterState(client, collection))?.collections[collection];
   if (state?.znodeVersion === undefined || String(state.perReplicaState) === 'true') return undefined;
   const replicas = Object.values(state.shards).flatMap((shard) => Object.values(shard.replicas));

@@ -1,4 +1,4 @@
-import type { SolrClient } from './client.ts';
+import type { Client } from '../../search/client.ts';
 import { type ClusterState, clusterState, type Replica } from './collections.ts';
 import { compositeHash } from './composite-id.ts';
 
@@ -27,10 +27,10 @@ export class Leaders {
   private readonly members = new Map<string, boolean>();
   private loading: Promise<void> | undefined;
   private loadedAt = 0;
-  private readonly client: SolrClient;
+  private readonly client: Client;
   private readonly collection: string;
 
-  constructor(client: SolrClient, collection: string) {
+  constructor(client: Client, collection: string) {
     this.client = client;
     this.collection = collection;
   }

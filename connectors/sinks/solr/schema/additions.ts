@@ -1,15 +1,15 @@
 import pMap from 'p-map';
 import { Fault } from '../../../../core/faults.ts';
+import type { Client } from '../../search/client.ts';
 import { ReplyError } from '../../search/reply-error.ts';
 import type { NewField } from '../../search/schema/schema.ts';
-import type { SolrClient } from '../cluster/client.ts';
 import { countMatches, escaped } from '../cluster/documents.ts';
 import { type Addition, commandsFor, HEAT_SUFFIX } from './commands.ts';
 import { SolrSchema } from './schema.ts';
 
 /** Only for a collection that is empty and has its configuration to itself. The fields keep what they are copied to. */
 export async function retypeFields(
-  client: SolrClient,
+  client: Client,
   collection: string,
   schema: SolrSchema,
   fields: NewField[],
@@ -35,12 +35,12 @@ export async function retypeFields(
   return SolrSchema.load(client, collection);
 }
 
-async function edit(client: SolrClient, collection: string, commands: Record<string, unknown[]>): Promise<void> {
+async function edit(client: Client, collection: string, commands: Record<string, unknown[]>): Promise<void> {
   const body = JSON.stringify(Object.fromEntries(Object.entries(commands).filter(([, list]) => list.length > 0)));
   await client.json({ path: `${collection}/schema`, query: { updateTimeoutSecs: 60 }, body });
 }
 
-async function withUse(client: SolrClient, collection: string, schema: SolrSchema, field: NewField): Promise<Addition> {
+async function withUse(client: Client, collection: string, schema: SolrSchema, field: NewField): Promise<Addition> {
   const matched = schema.field(field.name);
   if (!matched || matched.type === 'ignored' || field.hidden) return field;
   return { ...field, used: (await countMatches(client, collection, `${escaped(field.name)}:*`)) > 0 };
@@ -48,7 +48,7 @@ async function withUse(client: SolrClient, collection: string, schema: SolrSchem
 
 /** Adds those that are missing, in one request. Where another writer is first with a field, its choice stands. */
 export async function addFields(
-  client: SolrClient,
+  client: Client,
   { collection, ours, fresh }: { collection: string; ours: boolean; fresh: boolean },
   known: SolrSchema,
   fields: NewField[],

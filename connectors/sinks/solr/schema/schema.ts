@@ -1,6 +1,6 @@
+import type { Client } from '../../search/client.ts';
 import type { Field, NewField, Schema } from '../../search/schema/schema.ts';
 import type { Kind } from '../../search/schema/values.ts';
-import type { SolrClient } from '../cluster/client.ts';
 import { commandsFor } from './commands.ts';
 import { objectionTo } from './objections.ts';
 
@@ -51,7 +51,7 @@ export class SolrSchema implements Schema {
   private readonly sources = new Map<string, string[]>();
   private readonly patterns: Definition[];
 
-  static async load(client: SolrClient, collection: string): Promise<SolrSchema> {
+  static async load(client: Client, collection: string): Promise<SolrSchema> {
     return new SolrSchema((await client.json<{ schema: SchemaDocument }>({ path: `${collection}/schema` })).schema);
   }
 

@@ -1,7 +1,7 @@
 // Solr's Schema API rebuilds the whole schema for each field. A new collection gets its fields in its schema's file.
 
+import { type Client, unlessRefused } from '../../search/client.ts';
 import type { NewField } from '../../search/schema/schema.ts';
-import { type SolrClient, unlessRefused } from '../cluster/client.ts';
 import { commandsFor } from './commands.ts';
 import { type Definition, type FieldType, SolrSchema } from './schema.ts';
 
@@ -14,7 +14,7 @@ export class Template {
   private readonly xml: string;
 
   /** Undefined if this user may not read it, or if it is not all in one plain file. */
-  static async load(client: SolrClient): Promise<Template | undefined> {
+  static async load(client: Client): Promise<Template | undefined> {
     const query = { path: `/configs/_default/${SCHEMA_FILE}`, detail: true };
     const reply = await client
       .json<{ znode?: { data?: string } }>({ path: 'admin/zookeeper', query })

@@ -2,18 +2,22 @@ import { hash, randomUUID } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { opensearch } from '../../connectors/sinks/opensearch/index.ts';
 import { solr } from '../../connectors/sinks/solr/index.ts';
 import { DiskStorage } from '../../connectors/storage/disk.ts';
 import { Fault } from '../../core/faults.ts';
 import { SurveyNeeded } from '../../core/sink.ts';
 import { createCompiler } from '../../engine/expressions/compiler.ts';
+import { opensearchUrl } from './opensearch.ts';
 import { solrUrl } from './solr.ts';
 
-export function solrSink(settings, directory = '.') {
-  return solr.create(solr.schema.parse(settings), {
+/** With `index` it is an `opensearch` sink, and with `collection` a `solr` one. */
+export function searchSink(settings, directory = '.') {
+  const [connector, service] = 'index' in settings ? [opensearch, opensearchUrl] : [solr, solrUrl];
+  return connector.create(connector.schema.parse(settings), {
     name: 'search',
     directory,
-    service: solrUrl,
+    service,
     compiler: createCompiler({}, ''),
   });
 }
@@ -26,12 +30,12 @@ export function itemOf(record, seq = 0, key = 'id') {
 let runs = 0;
 
 /**
- * Takes the Solr sink through a run as the engine would, with no workflow, so that a test costs only Solr's time.
+ * Takes a search sink through a run as the engine would, with no workflow, so that a test costs only the server's time.
  * Units are loaded last to first, which is the worst order for repeated ids. Transient faults are retried.
  */
-export async function loadIntoSolr(settings, units, options = {}) {
+export async function loadInto(settings, units, options = {}) {
   const { key = 'id', stream = false, owner = 'owner', replays, beforePublish, onSend } = options;
-  const root = await mkdtemp(join(tmpdir(), 'penstock-solr-'));
+  const root = await mkdtemp(join(tmpdir(), 'penstock-search-'));
   const run = {
     id: `20270102T${String(++runs).padStart(6, '0')}-${randomUUID().slice(0, 8)}`,
     pipeline: 'test',
@@ -50,7 +54,7 @@ export async function loadIntoSolr(settings, units, options = {}) {
     keptBy: (id) => `kept/${id}`,
   };
   const attempt = () => ({ token: randomUUID(), signal: new AbortController().signal, assertLive() {} });
-  const sink = await solrSink(settings);
+  const sink = await searchSink(settings);
   const faults = [];
   const persist = async (action) => {
     for (;;) {
