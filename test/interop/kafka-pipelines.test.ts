@@ -1,7 +1,8 @@
 import { join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { launch, parseLines, penstock, project, published, run, until, writeFiles } from '../support/cli.ts';
 import { javaClient, numbered } from '../support/kafka.ts';
+import { allDocuments, dropCollection, uniqueName } from '../support/solr.ts';
 
 const java = await javaClient();
 afterAll(() => java.close());
@@ -41,6 +42,36 @@ test('messages that cannot be parsed are rejects and block nothing, and the next
   await java.send(topic, numbered(4, 6));
   expect(await run(file)).toMatchObject({ read: 2, delivered: 2 });
   expect(published(join(dir, 'out'))).toEqual(numbered(0, 6));
+});
+
+test('a tombstone deletes its document in Solr, in order; one whose id cannot be told waits for a replay', async () => {
+  const [topic, collection] = [await java.topic(), uniqueName('tombstones')];
+  onTestFinished(() => dropCollection(collection));
+  const send = (...pairs) =>
+    java.ask('send', { topic, messages: pairs.map(([key, record]) => ({ key, value: JSON.stringify(record) })) });
+  const pipelineWith = (tombstones) => ({
+    source: { kafka: { topic, until: 'end', tombstones } },
+    id: "'p-' + r.sku",
+    rejects: { max: '100%' },
+    sinks: { search: { solr: { collection, fields: { sku: 'string' } } } },
+  });
+  const { file, dir, name } = project(pipelineWith());
+  const ids = async () => (await allDocuments(collection)).map(({ id }) => id);
+  await send(...[...'abcde'].map((sku) => [sku, { sku }]), ['a'], ['b'], ['b', { sku: 'b' }]);
+  expect(await run(file)).toMatchObject({ read: 8, delivered: 8, rejected: 0 });
+  expect(await ids()).toEqual(['p-b', 'p-c', 'p-d', 'p-e']);
+
+  // This run sees no record, so it looks at the topic's oldest.
+  await send(['c']);
+  expect(await run(file)).toMatchObject({ read: 1, delivered: 1, sinks: { search: { written: 0, deleted: 1 } } });
+
+  await send(['other', { sku: 'f' }], ['d'], ['e'], ['e', { sku: 'e' }]);
+  expect(await run(file)).toMatchObject({ read: 4, delivered: 2, rejected: 2 });
+  expect(await ids()).toEqual(['p-b', 'p-d', 'p-e', 'p-f']);
+  writeFiles(dir, { [`${name}.yaml`]: pipelineWith({ id: "'p-' + r.key" }) });
+  const { stdout, stderr } = await penstock(['rejects', file, '--replay', '--json']);
+  expect(JSON.parse(stdout), stderr).toMatchObject({ delivered: 2, sinks: { search: { deleted: 1, duplicates: 1 } } });
+  expect(await ids()).toEqual(['p-b', 'p-e', 'p-f']);
 });
 
 test('two pipelines of one name, or two markets, each read the whole topic, and a renamed one goes on', async () => {
