@@ -26,7 +26,7 @@ export class Poster {
 
   async post(documents: Placed[]): Promise<{ refusals: Refusal[]; made: Placed[] }> {
     const { target, channel, figures } = this;
-    const { collection, missing: wanted = 'reject' } = target.plan;
+    const { missing: wanted = 'reject' } = target.plan;
     const parts = this.isRouted ? [{ shard: documents[0]?.route, part: documents }] : this.partsOf(documents);
     // A retry must not overtake a part that is still on its way.
     const posts = parts.map(({ part, shard }) => target.post(part, shard, channel));
@@ -40,7 +40,7 @@ export class Poster {
         else
           reasons.set(
             document,
-            `${collection} has no document with this id to update. Replay the record once it has, or set missing: skip or create.`,
+            'There is no document with this id to update. Replay the record once there is, or set missing: skip or create.',
           );
       }
     }

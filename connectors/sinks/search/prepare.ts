@@ -119,6 +119,11 @@ export async function prepareRun(
   const raised = raising.catch(() => false);
   try {
     const plan = await fitSchema(driver, located, settings, scope, feed);
+    // The owner syncs too, and its next sync deletes only documents that have its mark.
+    if (plan.mode === 'rebuild' && live && (await driver.count(live.name, { tags: [scope.tag] })) > 0) {
+      plan.tag = scope.tag;
+      await driver.addFields(plan, await driver.schema(plan.collection), [MARK_FIELD]);
+    }
     if (!located.unaliased) await closeEarlier(aliases, fence, attempt);
     // Only now, since a request of an earlier run could get in until its fence was closed.
     plan.since = await takeBaseline(driver, plan);
