@@ -2,6 +2,8 @@
 name: shop
 params:
   collection: shop
+  mode: sync
+owner: shop-${collection}
 source:
   sql:
     url: ${env.DATABASE_URL}
@@ -28,12 +30,16 @@ steps:
       released: r.released
       onSale: r.on_sale
       category: r.categories.map(c => c.name)
-      skus: r.variants.map(v => v.sku)
-      formats: r.variants.map(v => v.format)
+      variants: "r.variants.map(({ sku, format, price, stock }) => ({ sku, format, price, stock }))"
       price: "r.variants.length > 0 ? Math.min(...r.variants.map(v => v.price)) : null"
       stock: r.variants.reduce((sum, v) => sum + v.stock, 0)
 sinks:
   search:
     solr:
       collection: ${collection}
-      mode: sync
+      mode: ${mode}
+      children: { variants: sku }
+      # A rebuild that fails one of these swaps nothing.
+      verify:
+        - { q: "*:*", atLeast: 100 }
+        - { q: '{!parent which="*:* -_nest_path_:*"}sku:F2-1', finds: "2" }
