@@ -59,6 +59,22 @@ test('no write creates an index: neither a late one, nor one to an index that wa
   expect([await OPENSEARCH.indexes(index), await OPENSEARCH.indexes(alias.toLowerCase())]).toEqual([[], []]);
 });
 
+test('a cluster that has not yet read its state is waited for, though it says that the index is missing', async () => {
+  const index = newIndex();
+  const error = (status, type) => ({ status, body: JSON.stringify({ error: { type, reason: 'starting' } }) });
+  let starting = 0;
+  const { url } = await searchRelay(opensearch, ({ path }) => {
+    if (starting-- <= 0) return undefined;
+    const isLenient = path.includes('ignore_unavailable=true');
+    return isLenient ? error(503, 'cluster_block_exception') : error(404, 'index_not_found_exception');
+  });
+  const afterLoad = () => {
+    starting = 6;
+  };
+  const { faults, written } = await loadInto({ index, url }, [records(3)], { afterLoad });
+  expect([faults.length > 0, written]).toEqual([true, 3]);
+});
+
 test('a user who may make no alias is told so, and writes nothing', async () => {
   const index = newIndex();
   const body = JSON.stringify({ error: { type: 'security_exception', reason: 'no permissions' } });

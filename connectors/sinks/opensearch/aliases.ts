@@ -3,7 +3,7 @@ import type { Client } from '../search/client.ts';
 import type { Aliases } from '../search/driver.ts';
 import { ReplyError } from '../search/reply-error.ts';
 import { administer } from './client.ts';
-import { type Alias, unlessMissing } from './indexes.ts';
+import type { Alias } from './indexes.ts';
 
 /** The aliases of the index that a sink names, and of those that its rebuilds make. */
 export class OpenSearchAliases implements Aliases {
@@ -61,9 +61,7 @@ export class OpenSearchAliases implements Aliases {
   /** The indexes that these names stand for, each with all its aliases. */
   private async around(names: string): Promise<[string, Record<string, Alias>][]> {
     const request = { path: `${names}/_alias`, query: { ignore_unavailable: true } };
-    const found = await this.client
-      .json<Record<string, { aliases: Record<string, Alias> }>>(request)
-      .catch(unlessMissing);
-    return Object.entries(found ?? {}).map(([index, { aliases }]) => [index, aliases]);
+    const found = await this.client.json<Record<string, { aliases: Record<string, Alias> }>>(request);
+    return Object.entries(found).map(([index, { aliases }]) => [index, aliases]);
   }
 }

@@ -3,7 +3,7 @@ import type { Client } from '../search/client.ts';
 import type { Generation, Generations } from '../search/driver.ts';
 import { generationOf } from '../search/rebuild.ts';
 import { administer } from './client.ts';
-import { findIndex, loadIndex, unlessMissing } from './indexes.ts';
+import { findIndex, loadIndex } from './indexes.ts';
 import type { Mappings } from './schema/mapping.ts';
 
 export class OpenSearchGenerations implements Generations {
@@ -40,6 +40,6 @@ export class OpenSearchGenerations implements Generations {
   }
 
   async drop(generation: string): Promise<void> {
-    await administer(this.client, 'DELETE', generation).catch(unlessMissing);
+    await administer(this.client, 'DELETE', `${generation}?ignore_unavailable=true`);
   }
 }

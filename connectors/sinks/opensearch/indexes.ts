@@ -18,13 +18,13 @@ export interface Index {
   data_stream?: string;
 }
 
-/** Throws a `ReplyError` that `isAbsence` if there is none. */
-export async function loadIndex(client: Client, name: string): Promise<Index> {
-  const found = Object.entries(
-    await client.json<Record<string, Index>>({ path: name, query: { flat_settings: true } }),
-  );
+export async function findIndex(client: Client, name: string): Promise<Index | undefined> {
+  // Without `ignore_unavailable`, a cluster that is still reading its state from disk says that it has no such index.
+  const request = { path: name, query: { flat_settings: true, ignore_unavailable: true } };
+  const found = Object.entries(await client.json<Record<string, Index>>(request));
   const [real, index] = found[0] ?? [];
-  if (real === undefined || !index?.settings) throw client.strangeReply();
+  if (real === undefined) return undefined;
+  if (!index?.settings) throw client.strangeReply();
   if (index.data_stream !== undefined)
     throw new Fault('permanent', `${name} is a data stream, in which no document can be replaced. Name an index.`);
   if (found.length > 1) {
@@ -36,13 +36,11 @@ export async function loadIndex(client: Client, name: string): Promise<Index> {
   return { ...index, name: real };
 }
 
-/** A 404 that is not in OpenSearch's words is a proxy's, and says nothing of the index. */
-export function unlessMissing(error: unknown): undefined {
-  if (!(error instanceof ReplyError && error.said.startsWith('index_not_found_exception'))) throw error;
-}
-
-export function findIndex(client: Client, name: string): Promise<Index | undefined> {
-  return loadIndex(client, name).catch(unlessMissing);
+/** Throws a `ReplyError` that `isAbsence` if there is none. */
+export async function loadIndex(client: Client, name: string): Promise<Index> {
+  const index = await findIndex(client, name);
+  if (!index) throw client.refusal(404, name, 'there is no such index');
+  return index;
 }
 
 /** If another run or attempt is first, its index stands. */

@@ -31,7 +31,7 @@ export async function openEmbedder(
   const model = await (settings.url === undefined ? localModel(settings, context) : endpoint(settings, context));
   const store = await context.storage(context.outputs().store as string);
   const [limit, { localCache }] = [cacheLimit(), context];
-  const name = hash('sha256', JSON.stringify([model.identity, settings, store.url, limit, localCache]));
+  const name = hash('sha256', JSON.stringify([model.identity, model.setup, store.url, limit, localCache]));
   const embed = onOneThread(name, () => {
     const embedder = new Embedder(model, new Cache(store, limit, localCache));
     return (request: Request) => embedder.embed(request);

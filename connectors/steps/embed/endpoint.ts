@@ -34,8 +34,9 @@ export async function endpoint(settings: ModelSettings, { written, directory }: 
   const login = url.username && Buffer.from(percentDecoded(`${url.username}:${url.password}`)).toString('base64');
   const authorization = apiKey ? `Bearer ${apiKey}` : login ? `Basic ${login}` : undefined;
   const secrets = [apiKey, login, url.password, ...url.searchParams.values()].filter((one) => one) as string[];
+  const tls = await readTls(settings.tls ?? {}, directory);
   const agent = new EnvHttpProxyAgent({
-    connect: await readTls(settings.tls ?? {}, directory),
+    connect: tls,
     proxyTunnel: false,
     maxResponseSize: LIMITS.embeddingReplyBytes,
   });
@@ -100,7 +101,8 @@ export async function endpoint(settings: ModelSettings, { written, directory }: 
     return [...(await embed(texts.slice(0, half), true)), ...(await embed(texts.slice(half), true))];
   }
 
-  return { identity: JSON.stringify([url.origin + path, model, dimensions]), batch, concurrency, embed };
+  const identity = JSON.stringify([url.origin + path, model, dimensions]);
+  return { identity, setup: [settings, tls], batch, concurrency, embed };
 }
 
 function misconfigured(said: string): Fault {

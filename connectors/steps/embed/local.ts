@@ -51,7 +51,7 @@ export async function localModel(
     throw new Fault(deaths % MOST_DEATHS === 0 ? 'permanent' : 'transient', message);
   }
 
-  return { identity, batch: BATCH, concurrency: 1, embed };
+  return { identity, setup, batch: BATCH, concurrency: 1, embed };
 }
 
 function findRuntime(directory: string): string {

@@ -4,6 +4,8 @@ export type Embedding = Float32Array | string;
 export interface Model {
   /** The same for two models only if they give the same vectors. */
   identity: string;
+  /** All else that two steps must agree on to share it. */
+  setup: unknown;
   /** The most texts in one call, and the most calls under way. */
   batch: number;
   concurrency: number;
