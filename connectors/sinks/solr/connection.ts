@@ -5,6 +5,7 @@ import type { Change, Connection, Current, Outcome } from '../search/driver.ts';
 import type { Channel } from '../search/fence/channel.ts';
 import type { Plan } from '../search/plan.ts';
 import { ReplyError } from '../search/reply-error.ts';
+import { UPDATED } from '../search/updated.ts';
 import { getDocuments, idsQuery, VERSION } from './cluster/documents.ts';
 import { type Address, Leaders } from './cluster/leaders.ts';
 import { Declines } from './declined.ts';
@@ -134,8 +135,8 @@ export class SolrConnection implements Connection {
    */
   private async tryReplacing(change: Change, way: Way, declines: Declines): Promise<boolean | undefined> {
     // It could undo another feed's update.
-    if (change.revision !== undefined) return undefined;
-    const document = postedOf(change, way.schema.uniqueKey);
+    if (way.schema.has(UPDATED)) return undefined;
+    const document = postedOf({ ...change, revision: undefined }, way.schema.uniqueKey);
     const query = { ...this.query, versions: true, 'json.nl': 'flat' };
     try {
       const { adds = [] } = await this.post<{ adds?: unknown[] }>({ query, body: bodyOf([document]) }, way, fromJson);

@@ -58,7 +58,7 @@ export async function createGeneration(
     ...madeFor,
     'collection.configName': config,
     'router.name': state.router.name,
-    'router.field': state.router.field,
+    'router.field': state.router.field ?? undefined,
     ...(state.router.name === 'implicit'
       ? { numShards: undefined, shards: shards.join(',') }
       : { numShards: shards.length }),

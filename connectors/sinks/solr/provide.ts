@@ -74,7 +74,7 @@ export async function traitsOf(client: Client, located: Existing): Promise<Trait
 async function isRouted(client: Client, located: Existing): Promise<boolean> {
   if (located.kind !== 'collection') return located.kind === 'hidden' && !(await hasOneShard(client, located.name));
   const { router, shards } = located.state;
-  return Object.keys(shards).length > 1 && (router.name !== 'compositeId' || router.field !== undefined);
+  return Object.keys(shards).length > 1 && (router.name !== 'compositeId' || Boolean(router.field));
 }
 
 /** See `Driver.provide`. */

@@ -15,7 +15,7 @@ export interface Replica {
 /** As CLUSTERSTATUS gives it. */
 export interface CollectionState {
   configName: string;
-  router: { name: string; field?: string };
+  router: { name: string; field?: string | null };
   shards: Record<string, { range?: string | null; state: string; replicas: Record<string, Replica> }>;
   creationTimeMillis?: number;
   /** Rises whenever a replica's state or a leader changes, unless replicas keep their states apart. */

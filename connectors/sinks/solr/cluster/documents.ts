@@ -93,12 +93,17 @@ export async function latestVersion(client: Client, collection: string, key: str
   try {
     const params = { q: '*:*', sort: `${VERSION} desc`, fl: `${key},${VERSION}`, rows: 1 };
     const [latest] = (await search(client, collection, params)).response.docs;
-    if (latest === undefined) return '0';
+    if (latest === undefined) return (await hasUpdateLog(client, collection)) ? '0' : undefined;
     return latest[key] === undefined ? undefined : versionOf(latest)?.toString();
   } catch (error) {
     if (error instanceof ReplyError && [400, 403, 404].includes(error.status)) return undefined;
     throw error;
   }
+}
+
+async function hasUpdateLog(client: SolrClient, collection: string): Promise<boolean> {
+  const query = { getVersions: 1, distrib: false };
+  return 'versions' in (await client.json<object>({ path: `${collection}/get`, query }));
 }
 
 /** The ids of the committed documents that match, a page at a time. */
