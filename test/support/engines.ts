@@ -18,6 +18,17 @@ export const SOLR = {
   schema: async (name: string) => (await askSolr(`${name}/schema`)).schema,
   /** The documents that a query in Lucene's syntax finds, by id. */
   find: search,
+  /** All documents by id, each with its lists of children. */
+  async parents(name: string) {
+    const query = { q: '*:* -_nest_path_:*', fl: '*,[child limit=-1]', sort: 'id asc', rows: '10000' };
+    const { docs } = (await askSolr(`${name}/select?${new URLSearchParams(query)}`)).response;
+    return JSON.parse(JSON.stringify(docs), (key, value) => (/^_(version|root)_$/.test(key) ? undefined : value));
+  },
+  /** How many children, orphans included, have these values. */
+  async countChildren(name: string, list: string, values: object) {
+    const terms = Object.entries(values).map(([field, value]) => ` +${field}:${value}`);
+    return (await search(name, `+id:*\\/${list}\\/*${terms.join('')}`)).length;
+  },
   /** Makes searches see all writes. */
   commit: (name: string) => askSolr(`${name}/update?commit=true`, {}),
   /** Writes as another client would. */
@@ -62,6 +73,12 @@ export const OPENSEARCH: typeof SOLR = {
     const wanted = { size: 10_000, sort: ['id'], _source: { excludes: ['_penstock_*'] } };
     const { hits } = await askOpenSearch(`POST ${name}/_search`, { ...wanted, query: { query_string: { query } } });
     return hits.hits.map(({ _source }) => _source);
+  },
+  parents: (name) => OPENSEARCH.find(name, '*:*'),
+  async countChildren(name, path, values) {
+    const filter = Object.entries(values).map(([field, value]) => ({ match: { [`${path}.${field}`]: value } }));
+    const aggs = { all: { nested: { path }, aggs: { matching: { filter: { bool: { filter } } } } } };
+    return (await askOpenSearch(`POST ${name}/_search`, { size: 0, aggs })).aggregations.all.matching.doc_count;
   },
   commit: (name) => askOpenSearch(`POST ${name}/_refresh`),
   async write(name, { replace = [], update = [], remove = [] }) {

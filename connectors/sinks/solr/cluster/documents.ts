@@ -101,7 +101,7 @@ export async function latestVersion(client: Client, collection: string, key: str
   }
 }
 
-async function hasUpdateLog(client: SolrClient, collection: string): Promise<boolean> {
+async function hasUpdateLog(client: Client, collection: string): Promise<boolean> {
   const query = { getVersions: 1, distrib: false };
   return 'versions' in (await client.json<object>({ path: `${collection}/get`, query }));
 }
