@@ -23,6 +23,9 @@ const REFUSING = [400, 409, 413];
 /** A `_version_` that we gave did not hold. An update chain's own conflicts have other words. */
 const STALE = /version conflict for |Document not found for update/;
 
+/** A get that opens a new searcher half way may give a wrong version, or none. Either is a conflict, and is read again. */
+const UNMATCHED_VERSION = 2;
+
 /** Solr stops at the first such document, and which of the others it took is not known. */
 class Stale extends Error {}
 
@@ -70,7 +73,7 @@ export class SolrConnection implements Connection {
     const list = new FieldList(schema, fields, whole);
     return (await this.getRaw(ids, list.fl)).map((document) => ({
       ...list.read(document),
-      revision: String(document[VERSION]),
+      revision: String(document[VERSION] ?? UNMATCHED_VERSION),
     }));
   }
 
