@@ -142,6 +142,8 @@ export interface Changes {
 export interface DryRun {
   /** It does and counts all that the real one would, and changes nothing but the store. */
   sink: Sink;
+  /** Of what it leaves out. */
+  notices: string[];
   /** Once that has published. It gives so many samples of each kind. */
   changes(samples: number, signal: AbortSignal): Promise<Changes>;
 }

@@ -70,6 +70,7 @@ async function dryRun(host: Host, folder: string, options: DiffOptions): Promise
     const changes = await dry.changes(samples, signal).catch((error: unknown) => {
       throw redactedFault(error, redact);
     });
+    notices.push(...dry.notices);
     result.sinks[name] = { ...(sinks[name] as SinkFigures), ...changes };
   }
   for await (const rejects of History.of(store, local.plan.run).rejects(id)) {

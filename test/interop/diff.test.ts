@@ -9,17 +9,20 @@ import { diff } from '../../engine/diff/diff.ts';
 import { LocalRun } from '../../engine/diff/local-run.ts';
 import { folder, jsonLines, penstock, project, run, writeFiles } from '../support/cli.ts';
 import { contents } from '../support/file-sink.ts';
+import { askOpenSearch, dropIndex, opensearchUrl } from '../support/opensearch.ts';
 import { askSolr, dropCollection, fencesOf, uniqueName } from '../support/solr.ts';
 
-const own = (key, value) => (key.startsWith('_') || value?.length === 0 ? undefined : value);
+const own = (key, value) =>
+  key.startsWith('_') || value?.length === 0 ? undefined : Number.isFinite(value) ? `${value}` : value;
 const sorted = (key, value) =>
   value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort()) : own(key, value);
 
 /** `documents` are by id, as text. `traces` is all else that a write would change. */
 const ENGINES = {
   solr: {
-    place: (collection) => ({ collection }),
+    place: async (collection) => ({ collection }),
     drop: dropCollection,
+    vector: 'vector',
     async look(name) {
       const { collections } = await askSolr('admin/collections?action=LIST');
       const indexes = collections.filter((one) => one.startsWith(name));
@@ -28,6 +31,19 @@ const ENGINES = {
       const traces = [indexes, docs, await fencesOf(name), (await askSolr(`${name}/schema/fields`)).fields];
       traces.push((await askSolr(`${name}/admin/luke?numTerms=0&show=index`)).index.version);
       return { traces, documents: Object.fromEntries(docs.map((one) => [one.id, JSON.stringify(one, sorted)])) };
+    },
+  },
+  opensearch: {
+    place: async (index) => ({ index, url: await opensearchUrl() }),
+    drop: dropIndex,
+    vector: ['double'],
+    async look(name) {
+      const indexes = await askOpenSearch(`GET ${name}*`);
+      if (Object.keys(indexes).length === 0) return { documents: {} };
+      await askOpenSearch(`POST ${name}/_refresh`);
+      const { hits } = (await askOpenSearch(`GET ${name}/_search?size=99&sort=_seq_no&version=true`)).hits;
+      const documents = Object.fromEntries(hits.map(({ _id, _source }) => [_id, JSON.stringify(_source, sorted)]));
+      return { traces: [indexes, hits], documents };
     },
   },
 };
@@ -55,7 +71,7 @@ const odd = fc.oneof(
   product.map((one) => ({ ...one, colour: 'red' })),
 );
 const price = fc.record({ id, price: some(1.5, 2.5, null, 'free'), name: some(undefined, undefined, 'Offer') });
-const list = (record) => fc.array(record, { maxLength: 12, size: 'max' });
+const list = (record) => mostly(fc.array(record, { minLength: 5, maxLength: 12, size: 'max' }), some([]));
 const maxDelete = some('100%', '100%', '20%');
 const FEEDS = {
   sync: fc.record({ maxDelete, records: list(mostly(product, fc.oneof(odd, deletion))) }),
@@ -64,9 +80,21 @@ const FEEDS = {
   update: fc.record({ maxDelete, records: list(mostly(price, deletion)), missing: some('reject', 'skip', 'create') }),
 };
 const feed = (...modes) => some(...modes).chain((mode) => FEEDS[mode].map((one) => ({ ...one, mode })));
+const withVectors = (fields, v) =>
+  feed('rebuild').map((one) => ({
+    ...one,
+    fields,
+    records: one.records.map((record) => ({ ...record, v })),
+  }));
 const HISTORIES = {
   sync: [feed('sync'), feed('sync'), feed('update'), feed('sync'), feed('upsert'), feed('update'), feed('sync')],
-  rebuild: [feed('rebuild'), feed('update'), feed('rebuild'), feed('upsert', 'update')],
+  rebuild: [
+    withVectors({ n: 'long' }, [0.5, 0.25]),
+    feed('update'),
+    // A new index may give a field another type, and a vector another length.
+    withVectors({ n: 'string' }, [0.5, 0.25, 0.75]),
+    feed('rebuild'),
+  ],
 };
 
 describe.each(Object.keys(ENGINES))('on %s', (kind) => {
@@ -84,8 +112,9 @@ describe.each(Object.keys(ENGINES))('on %s', (kind) => {
       );
     for (const { records, ...settings } of feeds) {
       const { mode } = settings;
-      const sink = { ...engine.place(name), ...settings, children: { variants: 'sku' } };
+      const sink = { ...(await engine.place(name)), ...settings, children: { variants: 'sku' } };
       if (mode !== 'rebuild') sink.delete = "r.op === 'D'";
+      if (sink.fields) sink.fields = { ...sink.fields, v: engine.vector };
       if (mode === 'update') sink.fields = { price: 'double' };
       const source = { file: { path: `${mode}.jsonl` } };
       const pipeline = {
@@ -130,6 +159,7 @@ describe.each(Object.keys(ENGINES))('on %s', (kind) => {
       await fc.assert(fc.asyncProperty(fc.tuple(...HISTORIES[history]), compare), {
         seed: 16,
         numRuns,
+        unbiased: true,
         endOnFailure: true,
       });
     },
@@ -154,7 +184,14 @@ test('the command shows ids and fields, says what maxDelete refuses, and leaves 
       params: { to: 'elsewhere' },
       source: { file: { path: 'in', archive: '../done' } },
       sinks: {
-        search: { solr: { collection: '${to}', mode: 'sync', children: { variants: 'sku' } } },
+        search: {
+          solr: {
+            collection: '${to}',
+            mode: 'sync',
+            children: { variants: 'sku' },
+            verify: [{ q: '*:*', atLeast: 1 }],
+          },
+        },
         copy: { file: { path: 'out' } },
       },
     },
@@ -179,6 +216,7 @@ test('the command shows ids and fields, says what maxDelete refuses, and leaves 
     'variants/S.stock: 1 → 0',
     'variants/M: {"sku":"M","stock":1} → (none)',
     '- rug',
+    'Notice: The queries of sinks.search.verify were not asked',
     '! 2.jsonl, line 4: ',
     'The run would fail. sync would remove 1 of the 4 documents',
   ])

@@ -32,7 +32,7 @@ export function generationShape(name: string, live: Shape = NEW, settings: Searc
   const mapping = new Mapping(live.mappings);
   const { conflicts } = compareDeclared(settings.fields, mapping, { ascii: false, fresh: true });
   const lists = Object.keys(settings.children).filter((list) => !mapping.isNested(list));
-  const kept = mapping.without([...conflicts.map(({ field }) => field.name), ...lists]);
+  const kept = mapping.without([...conflicts.map(({ field }) => field.name), ...lists]).mappings;
   const { ours = false } = kept._meta?.penstock ?? {};
   const origin: Origin = {
     index: name,

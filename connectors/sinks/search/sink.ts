@@ -79,8 +79,7 @@ export class SearchSink implements Sink {
     const tags = (): Promise<string[]> => this.inRun(undefined, (driver) => tagsIn(driver, settings));
     this.needsWholeFeed = mode === 'sync' || mode === 'rebuild';
     if (this.needsWholeFeed) this.replaces = { maxDelete, exclusive: mode === 'rebuild', byRow: mode === 'sync', tags };
-    // No engine can search documents that it was never sent.
-    this.dryRun = () => dryRunOf(engine, (dry) => new SearchSink(dry, { ...settings, verify: [] }, context));
+    this.dryRun = () => dryRunOf(engine, settings, context.name, (dry, own) => new SearchSink(dry, own, context));
     if (mode === 'rebuild') this.rollback = async () => rollBack(await this.driver(), collection);
   }
 

@@ -120,14 +120,13 @@ export class Mapping implements Schema {
     return new Mapping(mappings);
   }
 
-  /** The mappings, but for these fields. */
-  without(names: string[]): Mappings {
+  without(names: string[]): Mapping {
     const copy = new Mapping(structuredClone(this.mappings));
     for (const name of names) {
       const dot = name.lastIndexOf('.');
       delete (dot < 0 ? copy.mappings : copy.properties.get(name.slice(0, dot)))?.properties?.[name.slice(dot + 1)];
     }
-    return copy.mappings;
+    return new Mapping(copy.mappings);
   }
 
   /** Why `_source` may lack some of what a document was sent with, if so. */

@@ -6,7 +6,6 @@ import type { NewField, Schema } from '../schema/schema.ts';
 import type { SearchSettings } from '../settings.ts';
 import { Drafts } from './drafts.ts';
 import { DryConnection } from './dry-connection.ts';
-import { without } from './without.ts';
 
 const nothing = async (): Promise<void> => {};
 
@@ -90,7 +89,7 @@ export class DryDriver implements Driver {
   /** A vector's field waits for a record, which tells its dimensions. */
   async retypeFields(_: Plan, known: Schema, fields: NewField[]): Promise<Schema> {
     const names = fields.map(({ name }) => name);
-    return this.keep(without(known, names).withFields(fields.filter(({ type }) => type !== 'vector')));
+    return this.keep(known.without(names).withFields(fields.filter(({ type }) => type !== 'vector')));
   }
 
   async open(plan: Plan, scope: RunScope): Promise<Connection> {

@@ -51,6 +51,8 @@ export interface Schema {
   nameOf?(name: string): string;
   /** The schema as it would be with these fields. */
   withFields(fields: NewField[]): Schema;
+  /** And without these. */
+  without(names: string[]): Schema;
   /** Why a run with these settings must not write to it: an update would lose a field, say. It names the fix. */
   objection(settings: Pick<SearchSettings, 'mode' | 'children'>): string | undefined;
 }

@@ -89,6 +89,11 @@ export class SolrSchema implements Schema {
     });
   }
 
+  without(names: string[]): SolrSchema {
+    const { document } = this;
+    return new SolrSchema({ ...document, fields: document.fields.filter(({ name }) => !names.includes(name)) });
+  }
+
   objection(settings: Parameters<Schema['objection']>[0]): string | undefined {
     return objectionTo(this, settings);
   }
