@@ -10,7 +10,7 @@ import { folder, until } from '../support/cli.ts';
 import { cancelAndKill, continuing, lengthenHistory } from '../support/mishaps.ts';
 
 const status = (code) => () => ({ status: code, headers: { 'retry-after': '1' } });
-const atSolr = (mishap) => (run) => run.mishaps.push(mishap, () => undefined, mishap, mishap);
+const atIndex = (mishap) => (run) => run.mishaps.push(mishap, () => undefined, mishap, mishap);
 
 /** Takes a stream to the moment at which it leaves its history. A pause ends the round that it may be idling in. */
 async function toContinueAsNew(handle) {
@@ -98,16 +98,16 @@ export const FAULTS = {
     // Moved away in one step, since a folder that a worker keeps writing into cannot be removed.
     strike: ({ store }) => renameSync(store, join(folder(), 'lost')),
   },
-  "Solr's reply lost": { strike: atSolr(() => 'lose') },
-  'Solr resets': { strike: atSolr(() => 'reset') },
-  'Solr stalls': { strike: atSolr(() => sleep(4000)) },
+  "index's reply lost": { strike: atIndex(() => 'lose') },
+  'index resets': { strike: atIndex(() => 'reset') },
+  'index stalls': { strike: atIndex(() => sleep(4000)) },
   // The first update is answered by a gateway and held back. `play` lets it go once the run has ended.
   'update held back': {
     early: true,
     strike: (run) => run.mishaps.push(Object.assign(() => 'hold', { needsDocuments: true })),
   },
-  'Solr 429': { strike: atSolr(status(429)) },
-  'Solr 503': { strike: atSolr(status(503)) },
+  'index 429': { strike: atIndex(status(429)) },
+  'index 503': { strike: atIndex(status(503)) },
   'database killed': {
     suits: (_, name) => name === 'postgres' || name === 'mysql',
     async strike({ database }) {

@@ -13,7 +13,7 @@ import { zipOf } from '../support/zip.ts';
 export const COUNT = 3000;
 const PARTS = 6;
 
-/** In a finite feed some ids come twice. One record in 301 has a size that Solr's field cannot hold. */
+/** In a finite feed some ids come twice. One record in 301 has a size that the index's field cannot hold. */
 export function feed(finite: boolean) {
   return Array.from({ length: COUNT }, (_, n) => ({
     n: String(n),
@@ -24,17 +24,51 @@ export function feed(finite: boolean) {
   }));
 }
 
+export const isDelete = (n) => n % 41 === 8;
+
+/** A record's children. Two records of one id have different ones. */
+export const partsOf = (n) => Array.from({ length: Math.abs(n) % 4 }, (_, at) => ({ key: `p${(n + at) % 5}`, of: n }));
+
+/** Updates and deletes need documents to work on. Unless an earlier load brings those, another pipeline does. */
+export function catalogueFor({ mode, deletes = false }) {
+  if (mode !== 'update' && !(mode === 'upsert' && deletes)) return [];
+  const numbers = Array.from({ length: COUNT }, (_, n) => n).filter((n) => n % 89 !== 2);
+  return numbers.map((n) => ({ id: `r${n}`, n: -n, label: `l${n}`, parts: partsOf(-n) }));
+}
+
+/** A line for each document, in order. */
+export function linesOf(documents) {
+  const children = (parts) => [parts ?? []].flat().map(({ key, of }) => `${key}=${of}`);
+  return documents.map(({ id, n, label, parts }) => [id, n, label, ...children(parts).sort()].join()).sort();
+}
+
+/** What a run's search sink leaves in the index, and the records that it refuses. */
+function indexed(records, plan) {
+  const documents = new Map(catalogueFor(plan).map((document) => [document.id, document]));
+  const refused = [];
+  for (const { id, size, n: text } of records) {
+    const [n, held] = [Number(text), documents.get(id)];
+    if (plan.deletes && isDelete(n)) documents.delete(id);
+    else if (size === 'huge' || (plan.mode === 'update' && !held)) refused.push({ n });
+    else if (plan.mode === 'update') documents.set(id, { ...held, n });
+    else documents.set(id, { id, n, parts: plan.children ? partsOf(n) : [] });
+  }
+  return { documents: [...documents.values()], refused };
+}
+
 /** Worked out without Penstock, from the pipeline in run.ts. */
-export function expected(finite: boolean) {
-  const kept = feed(finite).filter(({ n }) => n % 10 !== 3);
-  const valid = kept.filter(({ n }) => n % 97 !== 5);
-  const indexed = valid.filter(({ size }) => size !== 'huge');
+export function expected(plan) {
+  const kept = feed(SOURCES[plan.source].finite).filter(({ n }) => n % 10 !== 3);
+  const { true: valid, false: invalid } = Object.groupBy(kept, ({ n }) => n % 97 !== 5);
+  const { documents, refused } = indexed(valid, plan);
   const numbers = (records) => records.map(({ n }) => Number(n)).sort((a, b) => a - b);
-  const [all, refused] = [numbers(valid), numbers(kept.filter((record) => !indexed.includes(record)))];
+  const [all, rejects] = [numbers(valid), numbers([...invalid, ...refused])];
+  const [filtered, rejected] = [COUNT - kept.length, rejects.length];
   return {
-    ledger: { read: COUNT, delivered: indexed.length, filtered: COUNT - kept.length, rejected: refused.length },
-    solr: numbers([...new Map(indexed.map((record) => [record.id, record])).values()]),
-    ...{ files: all, kafka: all, queue: all, rejects: refused },
+    ledger: { read: COUNT, delivered: kept.length - rejected, filtered, rejected },
+    search: linesOf(documents),
+    children: [documents.flatMap(({ parts }) => parts).length],
+    ...{ files: all, kafka: all, queue: all, rejects },
     total: [{ records: all.length, sum: all.reduce((sum, n) => sum + n) }],
   };
 }

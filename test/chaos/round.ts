@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { Random } from '../../examples/random.ts';
-import { fencesOf, loseLogs } from '../support/solr.ts';
+import { loseLogs } from '../support/solr.ts';
 import { FAULTS, outage } from './faults.ts';
 import { expected, SOURCES } from './feed.ts';
 import { prepareRun } from './run.ts';
@@ -12,6 +12,9 @@ const RUNS = 8;
 const OUTAGES = [undefined, 'temporal', 'solr', 'kafka', 'amqp'];
 /** How many bytes of each update log outlast Solr: all, none, or a part. */
 const LOG_BYTES = [undefined, 0, 2000];
+
+/** What a seed's runs do besides, each once on Solr and once on OpenSearch. */
+const VARIANTS = [{}, { children: true }, { children: true, deletes: true }, { mode: 'update', deletes: true }];
 
 const faultsOf = (plan) => plan.faults.map(([name]) => FAULTS[name]);
 
@@ -24,16 +27,23 @@ export function planOf(seed: number) {
     const choices = [...possible, 'worker killed', 'worker killed', 'worker frozen'];
     const drawn = Array.from({ length: random.integer(1, 3) }, () => [random.pick(choices), random.integer(0, 3500)]);
     const faults = drawn.filter(([name]) => !drawn.some(([other]) => other === FAULTS[name].excludes));
-    return { source, mode: SOURCES[source].finite ? random.pick(['upsert', 'sync', 'rebuild']) : 'upsert', faults };
+    const mode = SOURCES[source].finite ? random.pick(['upsert', 'sync', 'rebuild']) : 'upsert';
+    const turn = (seed * 3 + at) % RUNS;
+    const run = { source, mode, faults, opensearch: turn % 2 === 1, ...VARIANTS[turn >> 1] };
+    return run.mode === 'rebuild' ? { ...run, deletes: false } : run;
   });
   // Most faults are to strike the load. For one seed in four they begin while the destinations are being prepared.
   const service = OUTAGES[seed % OUTAGES.length];
   const logBytes = service === 'solr' ? LOG_BYTES[seed % LOG_BYTES.length] : undefined;
-  return { runs, early: seed % 4 === 2, service, logBytes, afterMs: random.integer(0, 5000) };
+  const killsOpenSearch = seed % 3 === 0;
+  return { runs, early: seed % 4 === 2, service, killsOpenSearch, logBytes, afterMs: random.integer(0, 5000) };
 }
 
 /** Gives how each run ended: `equal` to an undisturbed one, or `failed` clearly with the earlier load intact. */
-export async function play({ runs: plans, service, logBytes, afterMs, early }, { java, bin = undefined }) {
+export async function play(
+  { runs: plans, service, killsOpenSearch, logBytes, afterMs, early },
+  { java, bin = undefined },
+) {
   const runs = await Promise.all(plans.map((plan) => setUp(plan, java, bin)));
   await Promise.all(runs.map((run) => run.begin()));
   if (!early) await Promise.all(runs.map((run) => run.loading()));
@@ -47,7 +57,11 @@ export async function play({ runs: plans, service, logBytes, afterMs, early }, {
       await FAULTS[name].strike(run);
     }
   });
-  if (logBytes !== undefined) down = loseSolr(runs, logBytes, early ? sleep(afterMs) : undefined);
+  /** Unless faults come early, an engine dies once each of its runs has something to lose. */
+  const ripe = (own) => (early ? sleep(afterMs) : Promise.all(own.map((run) => run.writing())));
+  const { solr = [], opensearch = [] } = Object.groupBy(runs, ({ engine }) => engine.kind);
+  if (killsOpenSearch) striking.push(ripe(opensearch).then(() => outage('opensearch')));
+  if (logBytes !== undefined) down = ripe(solr).then(() => loseSolr(solr, logBytes));
   else if (service) down = sleep(afterMs).then(() => outage(service));
   await Promise.all([down, ...striking]);
   const reports = await Promise.all(runs.map((run, at) => run.end(faultsOf(plans[at]).find(({ last }) => last)?.last)));
@@ -56,17 +70,16 @@ export async function play({ runs: plans, service, logBytes, afterMs, early }, {
   return endings;
 }
 
-/** Unless it is to come at a given moment, it waits until every run has something to lose. */
-async function loseSolr(runs, logBytes, moment) {
-  await (moment ?? Promise.all(runs.map((run) => run.writing())));
+async function loseSolr(runs, logBytes) {
   const home = join(process.env.PENSTOCK_HOME, 'services', 'solr', 'home');
   const collections = runs.map(({ collection }) => collection);
   await outage('solr', () => loseLogs(home, collections, logBytes));
 }
 
 async function setUp(plan, java, bin) {
-  const run = await prepareRun({ ...plan, java, bin, relays: faultsOf(plan).map(({ needs }) => needs) });
-  if (plan.faults.some(([name]) => FAULTS[name].mayFail) || plan.mode !== 'upsert') await run.loadEarlier();
+  const run = await prepareRun(plan, { java, bin, relays: faultsOf(plan).map(({ needs }) => needs) });
+  await run.loadCatalogue();
+  if (plan.faults.some(([name]) => FAULTS[name].mayFail) || run.replaces) await run.loadEarlier();
   for (const [name] of plan.faults) if (FAULTS[name].early) await FAULTS[name].strike(run);
   return run;
 }
@@ -75,8 +88,11 @@ async function judge(plan, run, report) {
   const about = JSON.stringify(plan);
   // A run that lost its store cannot clear up, and leaves that to the next.
   if (report.status !== 'failed') {
-    expect(await run.relay.release(), `late updates of ${about}`).not.toContain(200);
-    expect(await fencesOf(run.collection), `aliases of ${about}`).toEqual([]);
+    const statuses = await run.relay.release();
+    // OpenSearch answers 200 whatever became of the documents, so there they must tell.
+    if (!plan.opensearch) expect(statuses, `late updates of ${about}`).not.toContain(200);
+    else if (statuses.length > 0) await run.engine.commit(run.collection);
+    expect(await run.engine.fences(run.collection), `aliases of ${about}`).toEqual([]);
   }
   const excuse = plan.faults.map(([name]) => FAULTS[name].mayFail).find(Boolean);
   if (report.status === 'failed' && excuse) {
@@ -85,7 +101,7 @@ async function judge(plan, run, report) {
     return 'failed';
   }
   expect(report.error, about).toBeUndefined();
-  const [outcome, wanted] = [await run.outcome(report), expected(run.finite)];
+  const [outcome, wanted] = [await run.outcome(report), expected(plan)];
   for (const [what, value] of Object.entries(wanted)) {
     // The store is the only place of the rejects, so those from before it was emptied went with it.
     if (excuse && what === 'rejects') continue;
