@@ -100,6 +100,28 @@ test("a user's index keeps its mappings, templates, settings and alias, also thr
   expect(after.settings['index.uuid']).not.toBe(uuid);
 });
 
+test('a type whose values are objects gets them whole, in every mode', async () => {
+  const properties = { area: { type: 'geo_shape' }, sizes: { type: 'integer_range' }, extra: { type: 'flat_object' } };
+  const { load, documents, count } = await indexOf({
+    mappings: { properties },
+    settings: { 'replication.type': 'SEGMENT' },
+  });
+  const line = (east) => ({
+    type: 'LineString',
+    coordinates: [
+      [0, 0],
+      [east, 1],
+    ],
+  });
+  const record = { id: 'a', area: line(1), sizes: [{ gte: 1, lte: 5 }], extra: { 'my key': { color: 'red' } } };
+  await load([record], { mode: 'sync' });
+  expect(await load([record], { mode: 'sync' })).toMatchObject({ unchanged: 1 });
+  await load([{ id: 'a', area: line(2) }], { mode: 'update' }, { owner: 'maps' });
+  await load([record], { mode: 'rebuild' });
+  expect(await documents()).toEqual({ a: { ...record, area: line(2) } });
+  expect(await count('sizes:3')).toBe(1);
+});
+
 test('a missing index takes the fields and shards of an index template', async () => {
   const { index, load, described } = await indexOf();
   const template = { settings: { number_of_shards: 2 }, mappings: { properties: { n: { type: 'short' } } } };

@@ -19,6 +19,7 @@ export default async function setup({ name: project }: TestProject) {
   // Checking their classes is a tenth of each start.
   process.env.JAVA_TOOL_OPTIONS ??=
     '-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote';
+  process.env.OPENSEARCH_JAVA_OPTS ??= process.env.JAVA_TOOL_OPTIONS;
   // Temporal then collects its garbage less often.
   process.env.GOGC ??= '400';
   if (project === 'chaos') Object.assign(process.env, QUICK_RETURN);

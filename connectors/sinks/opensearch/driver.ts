@@ -83,7 +83,7 @@ class OpenSearchDriver implements Driver {
     if (mode !== 'rebuild' || index?.name !== collection) return index;
     throw new Fault(
       'pipeline',
-      `mode: rebuild swaps an alias, and ${collection} is a real index, which no alias can hide. Use mode: sync, or name a new index. Or put an alias in its place: PUT /${collection}/_block/write, then POST /${collection}/_clone/${collection}-1 with {"settings":{"index.blocks.write":null}}, and once that is green POST /_aliases with {"actions":[{"remove_index":{"index":"${collection}"}},{"add":{"index":"${collection}-1","alias":"${collection}"}}]}`,
+      `mode: rebuild swaps an alias, and ${collection} is a real index, which no alias can hide. Use mode: sync, or name a new index. Or put an alias in its place: PUT /${collection}/_block/write, then POST /${collection}/_clone/${collection}-1 with {"settings":{"index.blocks.write":null}}, and once its health is not red POST /_aliases with {"actions":[{"remove_index":{"index":"${collection}"}},{"add":{"index":"${collection}-1","alias":"${collection}"}}]}`,
     );
   }
 

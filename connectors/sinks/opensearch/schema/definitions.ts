@@ -14,7 +14,7 @@ const DEFINITIONS: Record<string, Property> = {
   long: { type: 'long', coerce: false },
   double: { type: 'double', coerce: false },
   boolean: { type: 'boolean' },
-  date: { type: 'date', format: 'strict_date_optional_time' },
+  date: { type: 'date' },
   location: { type: 'geo_point' },
   children: { type: 'nested' },
 };

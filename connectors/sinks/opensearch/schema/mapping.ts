@@ -81,7 +81,13 @@ export class Mapping implements Schema {
     const stored = this.keeps(name);
     // An update rebuilds a document from `_source`, so it leaves a mark that is in there.
     const inPlace = stored && this.keeps('_penstock_mark_');
-    return { type: property.type ?? 'object', kind: kindOf(property), list: true, stored, inPlace };
+    return {
+      type: property.type ?? 'object',
+      kind: isOpaque(property) ? 'object' : kindOf(property),
+      list: true,
+      stored,
+      inPlace,
+    };
   }
 
   /** A dynamic template is only asked once the values are known. */

@@ -89,7 +89,12 @@ export class Encoder {
         if (!above && this.lists.some(({ name }) => name === key)) {
           if (isEmpty) names.add(key);
         } else if (isEmpty || Array.isArray(value)) for (const name of this.namesAt(above + key)) names.add(name);
-        else if (isFields(value) && typeof value.toJSON !== 'function') walk(value, `${above}${key}.`);
+        else if (
+          isFields(value) &&
+          typeof value.toJSON !== 'function' &&
+          this.schema.field(above + key)?.kind !== 'object'
+        )
+          walk(value, `${above}${key}.`);
       }
     };
     walk(record, '');

@@ -1,5 +1,5 @@
 import { ExactNumber } from '../../../../core/numbers.ts';
-import { type Fields, isFields } from '../../../../core/records.ts';
+import { copyOf, type Fields, isFields } from '../../../../core/records.ts';
 import { Column } from './column.ts';
 import { commandCheck, refuseUpdate } from './commands.ts';
 import type { Schema } from './schema.ts';
@@ -127,6 +127,8 @@ export class Flattener {
     } else if (typeof value.toJSON === 'function') {
       const plain: unknown = value.toJSON();
       if (!isAbsent(plain)) this.value(plain, path, listed);
+    } else if (path.column?.field?.kind === 'object') {
+      this.add(copyOf(value) as unknown as Scalar, path, listed);
     } else {
       const point = path.spatial ? pointOf(value) : undefined;
       if (point === undefined) this.object(value, path, listed);

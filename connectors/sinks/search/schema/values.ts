@@ -1,3 +1,4 @@
+import { toJson } from '../../../../core/json.ts';
 import { ExactNumber, type Numeric, spelledDouble } from '../../../../core/numbers.ts';
 
 /** A record's value once it is flattened. Dates are ISO text by then. */
@@ -118,6 +119,8 @@ export const CONVERTERS = {
   date,
   location,
   shape: text,
+  /** An object is one value here, and comes as it is in place of a Scalar. */
+  object: (value: Scalar): string | undefined => toJson(value),
   vector: component,
   other: (value: Scalar): string | undefined => (typeof value === 'string' ? text(value) : `${value}`),
 };
@@ -132,6 +135,7 @@ export const EXPECTED: Record<Kind, string> = {
   date: 'ISO dates, to the millisecond',
   location: 'points, as "lat,lon" or { lat, lon }',
   shape: 'points and shapes',
+  object: 'objects',
   vector: 'a list of numbers',
   other: 'well-formed Unicode text',
 };
