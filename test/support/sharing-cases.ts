@@ -121,6 +121,15 @@ function updates(engine) {
     await rebuild('C');
     expect(await documents()).toEqual(expected('C'));
   });
+
+  test("an owner's sync deletes what leaves the feed after its rebuild, also a document that the rebuild copied", async () => {
+    const { catalogue, documents } = newIndex(engine, { fields: { title: 'string' }, maxDelete: '100%' });
+    await catalogue([products(3)], { mode: 'rebuild' });
+    await catalogue([products(3)]);
+    await catalogue([products(3, (n) => n === 2 && { title: { set: 'a command' } })], { mode: 'rebuild' });
+    expect(await documents()).toEqual(products(3));
+    expect(figures(await catalogue([products(1)]))).toEqual([0, 1, 2]);
+  });
 }
 
 function deletes(engine) {

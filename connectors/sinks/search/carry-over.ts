@@ -5,6 +5,7 @@ import { RECORD_ID } from './copies.ts';
 import { type Driver, IDS_A_QUERY } from './driver.ts';
 import { withChannel } from './fence/channel.ts';
 import { guardDeletes, isLenient } from './guard.ts';
+import { MARK } from './ids/marks.ts';
 import { notesOf, verdictOf } from './ids/reconcile.ts';
 import { SentIds } from './ids/sent-ids.ts';
 import type { Plan, Progress } from './plan.ts';
@@ -65,7 +66,7 @@ async function copyAll(driver: Driver, plan: Plan, live: string, copier: Copier,
     for await (const ids of pages()) {
       const present = new Set((await Array.fromAsync(driver.ids(plan.collection, { ids }))).flat());
       const absent = ids.filter((id) => !present.has(id));
-      const found = absent.length > 0 ? await driver.find(live, absent) : [];
+      const found = absent.length > 0 ? await driver.find(live, absent, plan.tag ? [MARK] : []) : [];
       if (found.length === 0) continue;
       const why = await driver.whyIncomplete(live, absent);
       copied += why === undefined ? await copier.copy(found) : copier.refuse(why);

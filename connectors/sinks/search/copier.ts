@@ -3,6 +3,7 @@ import { type Fields, isFields } from '../../../core/records.ts';
 import type { PublishContext } from '../../../core/sink.ts';
 import type { Driver } from './driver.ts';
 import type { Channel } from './fence/channel.ts';
+import { MARK } from './ids/marks.ts';
 import type { Plan } from './plan.ts';
 import type { Posted } from './posted.ts';
 import { Encoder } from './schema/encoder.ts';
@@ -35,14 +36,10 @@ export class Copier {
         const columns = encoder.flatten(fields);
         const open = encoder.serialize(fields, id, columns);
         if (open === undefined) throw new Error('The new schema lacks one of its fields.');
-        const removed = Object.keys(fields).filter((name) => kind && fields[name] === null);
-        return [
-          {
-            id,
-            kind,
-            bytes: Buffer.from(`,${open}${removed.map((name) => `,${JSON.stringify(name)}:null`).join('')}}`),
-          },
-        ];
+        // Flattening leaves out an update's nulls, and the mark.
+        const rest = Object.entries(fields).filter(([name, value]) => (kind && value === null) || name === MARK);
+        const members = rest.map(([name, value]) => `,${JSON.stringify(name)}:${JSON.stringify(value)}`);
+        return [{ id, kind, bytes: Buffer.from(`,${open}${members.join('')}}`) }];
       } catch (error) {
         this.refuse(`${id}: ${messageOf(error)}`);
         return [];

@@ -67,7 +67,7 @@ async function copyUpdates(
   if (after !== undefined && version === after) return version;
   await driver.addFields(plan, await driver.schema(plan.collection), SHARED_FIELDS);
   const complaint = (why: string): string =>
-    `rebuild would lose fields that an update feed has set, since it cannot copy them from ${live}. ${why} The alias was not swapped. To let them go, run again with --force.`;
+    `rebuild would lose fields that an update feed has set, since it cannot copy them from ${live}. ${why} The alias was not swapped. If that feed added a field during this run, run it again. To let them go, use --force.`;
   const objection = (await driver.schema(plan.collection)).objection({ mode: 'update', children: {} });
   return withChannel(driver, context, async (channel) => {
     const isTooLate = (await driver.locate())?.name === plan.collection;
