@@ -130,3 +130,16 @@ test('updates and deletes that Solr acknowledged and lost are all sent again, in
     await SOLR.write(collection, { remove: ['p'] });
   }
 });
+
+test("a catalogue whose request is held up past the index's first update says so", async () => {
+  const collection = newCollection();
+  const settings = { collection, fields: { title: 'string', price: 'long' } };
+  await loadInto(settings, [[{ id: 'a', title: 'Old' }]]);
+  const { url } = await searchRelay(await SOLR.url(), async ({ documents }) => {
+    if (documents?.length)
+      await loadInto({ ...settings, mode: 'update' }, [[{ id: 'a', price: 1 }]], { owner: 'prices' });
+  });
+  await expect(loadInto({ ...settings, url }, [[{ id: 'a', title: 'New' }]])).rejects.toThrow(
+    'Run both pipelines again',
+  );
+});

@@ -7,7 +7,7 @@ import type { Placed } from './senders.ts';
 import type { Target } from './target.ts';
 
 /** Updates go one batch at a time, so each is sent in this many parts, side by side. */
-const UPDATE_LANES = 2;
+const UPDATE_LANES = 4;
 
 /** Posts one writer's batches, and counts the records that write no document. */
 export class Poster {

@@ -1,9 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Attempt } from '../../../core/attempt.ts';
 import { Fault } from '../../../core/faults.ts';
 import type { RunScope } from '../../../core/run.ts';
 import type { Preparation } from '../../../core/sink.ts';
 import type { Driver, Located, Traits } from './driver.ts';
-import { closeEarlier, fenceOf, raiseFence } from './fence/aliases.ts';
+import { aliasesInto, closeEarlier, fenceOf, raiseFence } from './fence/aliases.ts';
 import { ROW_FIELD } from './ids/kept-rows.ts';
 import { MARK_FIELD } from './ids/marks.ts';
 import { SHARED_FIELDS } from './keep-updates.ts';
@@ -15,6 +16,7 @@ import { fieldName, type Naming, OWN_ID } from './schema/flatten.ts';
 import type { NewField, Schema } from './schema/schema.ts';
 import type { SearchSettings } from './settings.ts';
 import { takeSnapshot } from './sync.ts';
+import { FIRST_UPDATE_WAITS_MS, UPDATED } from './updated.ts';
 
 /** Of an index that Penstock is about to create. */
 export const NEW_INDEX = { ascii: false, fresh: true, ours: true };
@@ -118,6 +120,7 @@ export async function prepareRun(
   const raising = located.unaliased ? Promise.resolve(false) : raiseFence(aliases, fence, located.name, attempt);
   const raised = raising.catch(() => false);
   try {
+    const beginsSharing = mode === 'update' && live && !(await driver.schema(located.name)).has(UPDATED);
     const plan = await fitSchema(driver, located, settings, scope, feed);
     // The owner syncs too, and its next sync deletes only documents that have its mark.
     if (plan.mode === 'rebuild' && live && (await driver.count(live.name, { tags: [scope.tag] })) > 0) {
@@ -125,6 +128,7 @@ export async function prepareRun(
       await driver.addFields(plan, await driver.schema(plan.collection), [MARK_FIELD]);
     }
     if (!located.unaliased) await closeEarlier(aliases, fence, attempt);
+    if (beginsSharing) await waitForWriters(driver, located, plan, fence, attempt);
     // Only now, since a request of an earlier run could get in until its fence was closed.
     plan.since = await takeBaseline(driver, plan);
     const replacing =
@@ -139,6 +143,20 @@ export async function prepareRun(
   } finally {
     await raised;
   }
+}
+
+/** See `FIRST_UPDATE_WAITS_MS`. A run shows by its aliases, where the server has those. */
+async function waitForWriters(
+  { aliases }: Driver,
+  { name, unaliased }: Located,
+  { cloud }: Plan,
+  fence: string,
+  { signal }: Attempt,
+): Promise<void> {
+  const mayHaveWriters = async (): Promise<boolean> =>
+    unaliased ? !cloud : (await aliasesInto(aliases, name)).some((alias) => !alias.startsWith(fence));
+  const deadline = Date.now() + FIRST_UPDATE_WAITS_MS;
+  while (Date.now() < deadline && (await mayHaveWriters())) await sleep(200, undefined, { signal });
 }
 
 /** Adds the declared fields, and gives the plan so far. */

@@ -108,7 +108,6 @@ export function streamSender(target: Target, channel: Channel, context: WriterCo
       await target.explained(() => channel.open());
       if (since === undefined) {
         await target.explained(() => refuseIfRebuilt(target.driver, target.plan));
-        await target.noticeSharing();
         since = await target.baseline();
       }
       return (await poster.post(documents)).refusals;

@@ -12,7 +12,7 @@ import { Pressure } from './pressure.ts';
 import { takeBaseline } from './proof/inquiry.ts';
 import { ReplyError } from './reply-error.ts';
 import type { NewField, Schema } from './schema/schema.ts';
-import { UPDATED } from './updated.ts';
+import { FIRST_UPDATE_WAITS_MS, LOOK_EVERY_MS, UPDATED } from './updated.ts';
 
 /** Of one document, before the batch is put off. */
 const MOST_CONFLICTS = 20;
@@ -39,6 +39,8 @@ export class Target {
   readonly connection: Connection;
   readonly plan: Plan;
   schema: Schema;
+  /** When the schema was last asked for. */
+  private lookedAt = 0;
   private changing: Promise<unknown> = Promise.resolve();
 
   static async open(driver: Driver, plan: Plan, scope: RunScope): Promise<Target> {
@@ -62,11 +64,6 @@ export class Target {
 
   add(fields: NewField[]): Promise<void> {
     return this.changeSchema(() => this.driver.addFields(this.plan, this.schema, fields));
-  }
-
-  /** An update feed may begin to share the documents at any time. */
-  async noticeSharing(): Promise<void> {
-    if (!this.schema.has(UPDATED)) await this.changeSchema(() => this.driver.schema(this.plan.collection));
   }
 
   channel(context: WriterContext): Channel {
@@ -95,8 +92,10 @@ export class Target {
   /** Has the effect of sending the records one by one, in order. */
   async post(records: Posted[], shard: string | undefined, channel: Channel): Promise<Posting> {
     const sending: Sending = { reasons: new Map(), declined: new Map(), missing: new Set(), shard, channel };
+    const lookedAt = Date.now() - this.lookedAt > LOOK_EVERY_MS ? await this.noticeSharing() : this.lookedAt;
+    const isBlind = !this.conditional;
     await this.explained(async () => {
-      if (this.conditional || records.some(({ kind }) => kind !== undefined))
+      if (!isBlind || records.some(({ kind }) => kind !== undefined))
         return this.settle([...Map.groupBy(records, ({ id }) => id).values()], sending, 0);
       const { refused, declined } = await this.connection.write(records as Change[], {
         ...sending,
@@ -104,6 +103,9 @@ export class Target {
       });
       Object.assign(sending, { reasons: refused, declined });
     });
+    // An update run cannot see, and so does not wait for, one that could have an alias and has none.
+    const grace = this.plan.cloud && this.plan.fence === undefined ? 0 : FIRST_UPDATE_WAITS_MS;
+    if (isBlind && Date.now() - lookedAt >= grace) await this.refuseIfOvertaken();
     this.pressure.succeeded();
     const { reasons, declined, missing } = sending;
     const refusals: Refusal[] = [];
@@ -124,11 +126,29 @@ export class Target {
     }
   }
 
-  /** Whether a replacement must keep what updates have set. `sync` is ready for the first of them, too. */
+  /** Whether a replacement must keep what updates have set. That costs Solr a quarter more, so not before it must. */
   private get conditional(): boolean {
     const { mode, routed, since } = this.plan;
-    if (mode === 'rebuild' || routed) return false;
-    return this.schema.has(UPDATED) || (mode === 'sync' && since?.version !== undefined);
+    if (mode === 'rebuild' || routed || since?.version === undefined) return false;
+    return this.schema.has(UPDATED);
+  }
+
+  /** An update feed may begin to share the documents at any time. Gives a moment at which it had not, if it has not. */
+  private async noticeSharing(): Promise<number> {
+    const now = Date.now();
+    if (this.plan.mode !== 'rebuild' && !this.schema.has(UPDATED))
+      await this.changeSchema(() => this.driver.schema(this.plan.collection));
+    this.lookedAt = now;
+    return now;
+  }
+
+  private async refuseIfOvertaken(): Promise<void> {
+    await this.noticeSharing();
+    if (!this.conditional) return;
+    throw new Fault(
+      'permanent',
+      `The first update of ${this.plan.collection} began while a request of this run was under way, which may have replaced what it set. Run both pipelines again.`,
+    );
   }
 
   /** Each group has one id's records, and makes one change. */
@@ -175,13 +195,7 @@ export class Target {
       const fields = (updates ? [UPDATED, MARK, ROW] : [UPDATED]).filter((name) => schema.has(name));
       return some.length > 0 ? this.connection.get(some, { fields, whole, schema }) : [];
     };
-    const knew = this.schema.has(UPDATED);
     const found = new Map((await get(ids, false)).map((one) => [one.id, one]));
-    if (!knew && found.size > 0) {
-      // If the field is not there even now, none of these revisions has it.
-      await this.noticeSharing();
-      if (this.schema.has(UPDATED)) return this.read(ids, updates);
-    }
     const shared = updates ? [] : [...found.values()].filter(({ fields }) => UPDATED in fields).map(({ id }) => id);
     for (const id of shared) found.delete(id);
     for (const one of await get(shared, true)) found.set(one.id, one);

@@ -10,6 +10,11 @@ export const UPDATED = '_penstock_updated_';
 
 export const UPDATED_FIELD: NewField = { name: UPDATED, type: 'string', list: false, hidden: true };
 
+/** Until the schema has that field, a writer replaces documents blindly, and looks this often whether it has come. */
+export const LOOK_EVERY_MS = 1000;
+/** So the run that adds it gives other writers this long to notice, and for their blind requests to end. */
+export const FIRST_UPDATE_WAITS_MS = 10_000;
+
 export function updatedNames(stored: Stored | undefined): string[] {
   const names = stored?.fields[UPDATED];
   return names === undefined ? [] : JSON.parse(String(names));
