@@ -54,7 +54,7 @@ test('a user with no admin rights stops checking batches once Solr has replaced 
   const collection = await collectionWith({ name: 'n', type: 'plong' });
   const { url, seen } = await searchRelay(await solrUrl(), withoutRights);
   await loadInto({ collection, url }, [numbered({ n: 1 }, 1000)], { batch: 100 });
-  expect(seen.filter(({ path }) => path.includes('/get'))).toHaveLength(2);
+  expect(seen.filter(({ path, body }) => path.includes('/get') && body.includes('id='))).toHaveLength(2);
   expect(seen.filter(({ body }) => body.includes('+OR+'))).toEqual([]);
   expect(await allDocuments(collection)).toHaveLength(1000);
 });

@@ -109,11 +109,14 @@ export async function loadInto(settings, units, options = {}) {
 
   try {
     plan = await sink.prepare(scope, attempt(), { inherited: [], suspect: false });
-    if (options.firstAttemptDies) await loadUnit(0, 'load', true);
-    const outputs = await loadAll('load').catch(async (error) => {
+    const load = async () => {
+      if (options.firstAttemptDies) await loadUnit(0, 'load', true);
+      return loadAll('load');
+    };
+    const outputs = await load().catch(async (error) => {
       if (!(error instanceof SurveyNeeded)) throw error;
       plan = await sink.adapt({ scope, plan, outputs: await loadAll('survey'), attempt: attempt() });
-      return loadAll('load');
+      return load();
     });
     const rejects = outputs.flatMap((output) => output.rejects);
     const context = {

@@ -151,7 +151,7 @@ function deletes(engine) {
     expect((await documents()).slice(0, 2)).toEqual([{ id: 'p001', title: 'Back' }, products(4)[3]]);
 
     const mixed = [{ id: 'p003', price: 1 }, gone('p003'), { id: 'p003', price: 2 }, gone('p004')];
-    const updated = await prices([mixed], { delete: isDelete });
+    const updated = await prices([mixed], { delete: isDelete }, { firstAttemptDies: true });
     expect([figures(updated), updated.rejects.length]).toEqual([[1, 0, 2], 1]);
     const streamed = [gone('p005'), { id: 'p005', title: 'S' }, { id: 'p006', title: 'S' }, gone('p006')];
     await deletions([streamed], {}, { stream: true });

@@ -1,5 +1,6 @@
 import type { Refusal, WriterContext } from '../../../core/sink.ts';
 import { idHash } from '../../notes/runs.ts';
+import { deletedSince } from './deletes.ts';
 import type { Channel } from './fence/channel.ts';
 import type { Progress } from './plan.ts';
 import type { Posted } from './posted.ts';
@@ -14,9 +15,12 @@ export class Poster {
   readonly figures: Required<Pick<Progress, 'deletes' | 'skipped'>>;
   private readonly target: Target;
   private readonly channel: Channel;
+  private readonly context: WriterContext;
   private readonly isRouted: boolean;
 
-  constructor(target: Target, channel: Channel, { state, scope }: WriterContext) {
+  constructor(target: Target, channel: Channel, context: WriterContext) {
+    const { state, scope } = context;
+    this.context = context;
     const { deletes = 0, skipped = 0 } = (state ?? {}) as Partial<Progress>;
     this.figures = { deletes, skipped };
     this.target = target;
@@ -35,6 +39,8 @@ export class Poster {
     const skipped = new Set<Posted>();
     for (const [at, { refusals, missing }] of (await Promise.all(posts)).entries()) {
       for (const { index, reason } of refusals) reasons.set(parts[at]?.part[index], reason);
+      if (missing.size > 0 && target.plan.deletes)
+        for (const document of await deletedSince(this.context, [...missing] as Placed[])) missing.delete(document);
       for (const document of missing) {
         if (wanted === 'skip') skipped.add(document);
         else

@@ -17,5 +17,5 @@ export const KEPT = 7;
 export const MADE_FROM = 8;
 /** As `WRITTEN`, of a record that deletes its document. */
 export const DELETED = 9;
-/** Some record deletes it, and the index had it when the run began. */
+/** Some record deletes it, and the index had it when the run began. Followed by its first record's unit and `seq`. */
 export const EXISTED = 10;
