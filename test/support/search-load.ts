@@ -56,12 +56,12 @@ export async function loadInto(settings, units, options = {}) {
   const attempt = () => ({ token: randomUUID(), signal: new AbortController().signal, assertLive() {} });
   const sink = await searchSink(settings);
   const faults = [];
-  const persist = async (action) => {
+  const persist = async (action, retried = /^/) => {
     for (;;) {
       try {
         return await action();
       } catch (error) {
-        if (error.kind !== 'transient' || faults.push(error) > 300) throw error;
+        if (error.kind !== 'transient' || !retried.test(error.message) || faults.push(error) > 300) throw error;
         await new Promise((resolve) => setTimeout(resolve, options.retryMs ?? 20));
       }
     }
@@ -108,14 +108,16 @@ export async function loadInto(settings, units, options = {}) {
   };
 
   try {
-    plan = await sink.prepare(scope, attempt(), { inherited: [], suspect: false });
+    // Tests look at the other faults of this step.
+    plan = await persist(() => sink.prepare(scope, attempt(), { inherited: [], suspect: false }), /reached all its/);
     const load = async () => {
       if (options.firstAttemptDies) await loadUnit(0, 'load', true);
       return loadAll('load');
     };
     const outputs = await load().catch(async (error) => {
       if (!(error instanceof SurveyNeeded)) throw error;
-      plan = await sink.adapt({ scope, plan, outputs: await loadAll('survey'), attempt: attempt() });
+      const surveyed = await loadAll('survey');
+      plan = await persist(() => sink.adapt({ scope, plan, outputs: surveyed, attempt: attempt() }));
       return load();
     });
     const rejects = outputs.flatMap((output) => output.rejects);
