@@ -139,3 +139,10 @@ test('a Solr that keeps dropping documents or deletes fails the run', async () =
   await loadInto(settings, [records('kept', 10)]);
   await expect(loadInto(settings, [records('kept', 9)])).rejects.toThrow('still has documents that left the feed');
 });
+
+test('a collection whose core is still loading is waited for', async () => {
+  const { url } = await searchRelay(solr, async ({ path }) =>
+    path.includes('/config/') ? { status: 404 } : undefined,
+  );
+  await expect(check({ url })).rejects.toMatchObject({ kind: 'transient' });
+});

@@ -41,7 +41,9 @@ export async function checkSample(
   const { collection, mode } = settings;
   const located = await driver.locate();
   const inspection = located
-    ? await inspect(driver, located, settings, mode === 'rebuild')
+    ? await inspect(driver, located, settings, mode === 'rebuild').catch(async (error: unknown) => {
+        throw await driver.explain(error, located.name, true);
+      })
     : beforeCreation(settings, blank);
   const known = [...inspection.missing, ...inspection.retyped].filter(({ type }) => type !== 'vector');
   const schema = inspection.schema.withFields(known);
