@@ -101,10 +101,16 @@ export async function fenceCases(engine) {
     holding = true;
     add(3);
     await until(() => held.length > 0);
+    const firstRun = (await until(async () => (await engine.fences(index))[0])).split('_')[4];
     await first.terminate();
     holding = false;
-    add(4);
     const second = await startIngest(taskQueue, { pipeline: name });
+    // Until it is shut out, an attempt of the first run could load the next file.
+    await until(async () => {
+      const open = await engine.fences(index);
+      return open.length > 0 && !open.some((alias) => alias.includes(firstRun));
+    });
+    add(4);
     await until(async () => String(await stored('ended')) === '4');
     await second.cancel();
     await second.result().catch(() => {});
