@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Attempt } from '../../../core/attempt.ts';
+import { findDocument, saveDocument } from '../../../core/documents.ts';
 import { Fault } from '../../../core/faults.ts';
 import type { RunScope } from '../../../core/run.ts';
 import type { Preparation } from '../../../core/sink.ts';
@@ -120,7 +121,7 @@ export async function prepareRun(
   const raising = located.unaliased ? Promise.resolve(false) : raiseFence(aliases, fence, located.name, attempt);
   const raised = raising.catch(() => false);
   try {
-    const beginsSharing = mode === 'update' && live && !(await driver.schema(located.name)).has(UPDATED);
+    const beginsSharing = mode === 'update' && live && (await isFirstUpdate(driver, located, scope));
     const plan = await fitSchema(driver, located, settings, scope, feed);
     // The owner syncs too, and its next sync deletes only documents that have its mark.
     if (plan.mode === 'rebuild' && live && (await driver.count(live.name, { tags: [scope.tag] })) > 0) {
@@ -143,6 +144,13 @@ export async function prepareRun(
   } finally {
     await raised;
   }
+}
+
+/** Remembered, since a retry finds the field that an earlier attempt has added. */
+async function isFirstUpdate(driver: Driver, { name }: Located, { store, scratch }: RunScope): Promise<boolean> {
+  const key = `${scratch}/first-update`;
+  if (!(await driver.schema(name)).has(UPDATED)) await saveDocument(store, key, true);
+  return (await findDocument<boolean>(store, key)) === true;
 }
 
 /** See `FIRST_UPDATE_WAITS_MS`. A run shows by its aliases, where the server has those. */
