@@ -64,7 +64,9 @@ test('the shop example keeps Solr equal to its tables, with the offers and vecto
   expect(await documents()).toEqual(await tables());
   const vector = (await penstock(['embed', meaning, 'a store is opening'], { env: { ...env, ...modelRuntime() } }))
     .stdout;
-  expect(await ask(`{!knn f=meaning topK=1}${vector.trim()}`, { fl: 'id' })).toEqual([{ id: '0' }]);
+  // Solr's search for neighbours is approximate, unless it is asked for them all.
+  const nearest = await ask(`{!knn f=meaning topK=999}${vector.trim()}`, { fl: 'id,score', rows: 999 });
+  expect([nearest.length, nearest[0].id]).toEqual([110, '0']);
 
   await query('delete from product where id = 7');
   expect((await load(catalogue)).sinks.search).toMatchObject({ written: 0, deleted: 1 });
