@@ -41,11 +41,11 @@ export async function runWithOwnWorker(
 ): Promise<number> {
   const { param: params = {}, replay, force, fresh, json = false } = options;
   const file = await readPipelineFile(path);
-  const definition = define(file, params, registry);
+  const definition = await define(file, params, registry);
   const [temporal, { hash }] = await Promise.all([
     readyTemporal(),
     snapshot(file, definition),
-    startLocal(localServicesOf(definition, registry)),
+    startLocal(localServicesOf(definition)),
   ]);
   const key = commandKey(resolve(path), params);
   const workflowId = `${definition.name}-${replay ? 'replay-' : ''}${key}`;

@@ -44,7 +44,7 @@ export class Operator {
     const [found, open] = await Promise.all([workspace.list(), listOpen(client)]);
     const listed = found.map(async ({ pipeline: name, file }): Promise<Listed> => {
       const [last] = await this.reports(file, 1);
-      const { tree, problem } = edited(file, workspace.registry).draft;
+      const { tree, problem } = (await edited(file, workspace.registry)).draft;
       return {
         name,
         file: file.name,
@@ -60,7 +60,7 @@ export class Operator {
   async overview(name: string): Promise<Overview> {
     const { workspace, client, temporal } = this.backing;
     const file = await workspace.find(name);
-    const { tree, problem } = edited(file, workspace.registry).draft;
+    const { tree, problem } = (await edited(file, workspace.registry)).draft;
     const watched = (await this.open(name, file)).map(async (handle) => {
       const { workflowId } = handle;
       return { workflowId, link: workflowLink(temporal, workflowId), progress: await observe(client, handle) };
@@ -86,11 +86,11 @@ export class Operator {
     const { workspace, client, store, taskQueue, startLocal } = this.backing;
     const file = await workspace.find(name);
     if (action === 'start' || action === 'replay') {
-      const { problem } = edited(file, workspace.registry).draft;
+      const { problem } = (await edited(file, workspace.registry)).draft;
       if (problem) throw new Fault('pipeline', problem);
       const replayed =
         action === 'replay' ? await replayable(await historyOfPipeline(store, file), undefined) : undefined;
-      await startLocal(localServicesOf(define(file, {}, workspace.registry), workspace.registry));
+      await startLocal(localServicesOf(await define(file, {}, workspace.registry)));
       await startRun(client, {
         workflowId: this.ownId(name),
         taskQueue,

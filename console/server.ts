@@ -86,7 +86,7 @@ function api(backing: Backing): Hono {
   route('post', '/pipelines/:name/save', async (context, name) => {
     const { file } = await draft(context, name);
     await workspace.save(file, file.text);
-    return edited(file, registry).draft;
+    return (await edited(file, registry)).draft;
   });
   route('get', '/pipelines/:name/rejects', async ({ req }, name) => {
     return rejects.page(await workspace.find(name), Number(req.query('group') ?? 0), Number(req.query('page') ?? 0));

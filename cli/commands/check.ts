@@ -13,7 +13,7 @@ export default async function check(
 ): Promise<number> {
   const file = await readPipelineFile(path);
   const params = options.param ?? {};
-  await startLocal(localServicesOf(define(file, params, registry), registry));
+  await startLocal(localServicesOf(await define(file, params, registry)));
   const pipeline = await openFile(file, params, registry);
   const findings = await checkPipeline(pipeline);
   const ok = findings.every((finding) => finding.ok);

@@ -24,9 +24,9 @@ const INTERRUPTED = 130;
 export default async function diff(path: string, options: DiffOptions): Promise<number> {
   const { param: params = {}, limit, fresh, force } = options;
   const file = await readPipelineFile(path);
-  const definition = define(file, params, registry);
+  const definition = await define(file, params, registry);
   // A stream is refused, and only search sinks are asked.
-  await startLocal([...localServicesOf(definition, registry)].filter((name) => name !== 'kafka' && name !== 'amqp'));
+  await startLocal([...localServicesOf(definition)].filter((name) => name !== 'kafka' && name !== 'amqp'));
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
   let waiting: Status['retrying'];

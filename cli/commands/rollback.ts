@@ -25,9 +25,7 @@ export default async function rollback(
       `${path} has no sink "${options.sink}" with mode: rebuild.${suggest(options.sink, able)}`,
     );
   }
-  await startLocal(
-    localServicesOf(definition, registry).filter((service) => service === 'solr' || service === 'opensearch'),
-  );
+  await startLocal(localServicesOf(definition).filter((service) => service === 'solr' || service === 'opensearch'));
   const done: Record<string, string> = {};
   const lines = (): string[] => Object.entries(done).map(([name, did]) => `sinks.${name}: ${did}`);
   for (const name of options.sink === undefined ? able : [options.sink]) {

@@ -28,15 +28,15 @@ export default async function worker(dir: string, options: WorkerOptions): Promi
   const log = pino({ level: process.env.PENSTOCK_DEBUG ? 'debug' : 'info', base: undefined }, process.stderr);
   const pool = new Pool({ catalog, quietStdout: json }, threads);
   const found = await listPipelines(catalog);
-  const needed = found.flatMap(({ pipeline, file }) => {
+  const needed = found.map(async ({ pipeline, file }) => {
     try {
-      return localServicesOf(define(file, {}, registry), registry);
+      return localServicesOf(await define(file, {}, registry));
     } catch (error) {
       log.warn({ pipeline, error: messageOf(error) }, 'A run of this pipeline would fail');
       return [];
     }
   });
-  const [temporal] = await Promise.all([readyTemporal(), startLocal(needed)]);
+  const [temporal] = await Promise.all([readyTemporal(), startLocal((await Promise.all(needed)).flat())]);
 
   installRuntime(
     sdkLogger((level, message, fields) => log[level](fields, message)),

@@ -19,7 +19,11 @@ export interface Edited {
 }
 
 /** A pipeline file as it would be with these changes. */
-export function edited(original: PipelineFile, registry: Registry, { base, edits }: Changes = { edits: [] }): Edited {
+export async function edited(
+  original: PipelineFile,
+  registry: Registry,
+  { base, edits }: Changes = { edits: [] },
+): Promise<Edited> {
   const hash = digest(original.text);
   if (base !== undefined && base !== hash) {
     throw new Fault(
@@ -34,7 +38,7 @@ export function edited(original: PipelineFile, registry: Registry, { base, edits
   const redact = redactor(new Map(mask(document).map((secret) => [secret, MASK])));
   let problem: string | undefined;
   try {
-    define(file, {}, registry);
+    await define(file, {}, registry);
   } catch (error) {
     // The advice to quote a line shows that line, which may hold a secret that could not be found.
     problem = redact(messageOf(error).replace(/ Quote it:\n.*/g, ' Put it in quotes.'));

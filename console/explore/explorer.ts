@@ -60,7 +60,7 @@ export class Explorer {
     const key = JSON.stringify([file.name, wanted]);
     const known = this.places.get(key);
     if (known?.text === file.text) return known;
-    const definition = solrPartOf(file, this.registry);
+    const definition = await solrPartOf(file, this.registry);
     if (definition === undefined) return undefined;
     const sinks = Object.keys(definition.settings.sinks);
     const sink = sinks.find((name) => name === wanted) ?? (sinks[0] as string);

@@ -10,7 +10,7 @@ import { edited } from '../builder/draft.ts';
  * A pipeline cut down to its Solr sinks and its charts, so that it can be explored where the feed's key is not at
  * hand. Undefined if it has no such sink.
  */
-export function solrPartOf(file: PipelineFile, registry: Registry): Definition | undefined {
+export async function solrPartOf(file: PipelineFile, registry: Registry): Promise<Definition | undefined> {
   try {
     const { name, properties, params, charts, sinks } = new YamlFile(file.name, file.text).value as Fields;
     const solr = Object.entries(isFields(sinks) ? sinks : {}).flatMap(([sink, settings]) =>
@@ -18,9 +18,9 @@ export function solrPartOf(file: PipelineFile, registry: Registry): Definition |
     );
     if (solr.length === 0) return undefined;
     const part = { name, properties, params, charts, source: { file: { path: '.' } }, sinks: Object.fromEntries(solr) };
-    return define({ ...file, text: JSON.stringify(part) }, {}, registry);
+    return await define({ ...file, text: JSON.stringify(part) }, {}, registry);
   } catch (error) {
     // The whole file's message has the right line numbers.
-    throw new Fault('pipeline', edited(file, registry).draft.problem ?? messageOf(error));
+    throw new Fault('pipeline', (await edited(file, registry)).draft.problem ?? messageOf(error));
   }
 }

@@ -35,6 +35,8 @@ export interface Definition {
   file: YamlFile;
   directory: string;
   settings: PipelineSettings;
+  /** The connectors that the settings may name. */
+  registry: Registry;
   /** The value of every parameter. */
   params: Record<string, string>;
   /** The values that they would have had if the run had given none. */
@@ -59,11 +61,11 @@ export function nameOf(path: string): string {
   return basename(path, extname(path)).replace(/^[.-]|[^\p{L}\p{N}_.-]/gu, '_');
 }
 
-export function define(
+export async function define(
   source: { name: string; text: string; directory: string },
   given: Record<string, string>,
   registry: Registry,
-): Definition {
+): Promise<Definition> {
   const file = new YamlFile(source.name, source.text);
   const head = readHead(file);
   const placeholders = placeholdersOf(file, head, source.directory, given);
@@ -89,6 +91,7 @@ export function define(
     file,
     directory: source.directory,
     settings,
+    registry,
     params,
     defaults: Object.fromEntries(Object.keys(params).map((name) => [name, placeholders.defaultOf(name)])),
     owner: settings.owner === undefined ? undefined : ownerOf(file, settings.owner, params),

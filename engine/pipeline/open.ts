@@ -10,11 +10,10 @@ export async function openFile(
   params: Record<string, string>,
   registry: Registry,
 ): Promise<Pipeline> {
-  const definition = define(file, params, registry);
+  const definition = await define(file, params, registry);
   const disk = await registry.storage('/');
   const startedAt = new Date().toISOString();
   return Pipeline.open(definition, {
-    registry,
     places: { disk, store: disk },
     assets: assetsOnDisk(definition),
     startedAt,

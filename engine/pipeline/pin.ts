@@ -72,7 +72,7 @@ export async function unpin(
   const folder = pinFolder(run.id);
   await assertPinned(run, store);
   const pinned = await loadDocument<Pinned>(store, `${folder}/${run.pin}.json`);
-  const definition = define({ ...pinned, directory: resolve(root, dirname(pinned.name)) }, run.params, registry);
+  const definition = await define({ ...pinned, directory: resolve(root, dirname(pinned.name)) }, run.params, registry);
   const stored = (path: string): { key: string; size: number } => {
     const { hash, size = 0 } = pinned.assets[definition.assets.findIndex((asset) => asset.path === path)] ?? {};
     return { key: `${folder}/${hash}`, size };

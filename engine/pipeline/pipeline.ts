@@ -28,7 +28,6 @@ import type { Path } from './yaml-file.ts';
 import { pathText } from './yaml-file.ts';
 
 interface Surroundings {
-  registry: Registry;
   places: Places;
   assets: Assets;
   startedAt: string;
@@ -52,20 +51,20 @@ export class Pipeline {
   private readonly secrets = new Map<string, string>();
   private readonly flows = new Map<string | undefined, Promise<Flow>>();
 
-  private constructor(definition: Definition, { registry, places, assets, startedAt }: Surroundings) {
+  private constructor(definition: Definition, { places, assets, startedAt }: Surroundings) {
     this.definition = definition;
-    this.registry = registry;
+    this.registry = definition.registry;
     this.places = places;
     this.assets = assets;
     this.compiler = createCompiler(definition.params, startedAt);
-    this.plainInputs = new Inputs(places, new Formats(registry));
+    this.plainInputs = new Inputs(places, new Formats(this.registry));
     this.learnSecrets(JSON.stringify(definition.file.value));
   }
 
   static async open(definition: Definition, surroundings: Surroundings): Promise<Pipeline> {
     const pipeline = new Pipeline(definition, surroundings);
-    const { settings } = definition;
-    const { registry, places } = surroundings;
+    const { settings, registry } = definition;
+    const { places } = surroundings;
     pipeline.source = await pipeline.make(registry.sources, settings.source, ['source']);
     const { storage: remote, timestamps } = pipeline.source;
     pipeline.inputs = new Inputs(

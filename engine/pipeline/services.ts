@@ -1,4 +1,4 @@
-import type { Connector, Registry, ServiceName } from '../../core/connector.ts';
+import type { Connector, ServiceName } from '../../core/connector.ts';
 import { localService } from '../home.ts';
 import type { Definition } from './definition.ts';
 import { type Choice, chosen } from './schema.ts';
@@ -21,7 +21,7 @@ export async function serviceAddress(name: ServiceName): Promise<string> {
 }
 
 /** The services for which neither the pipeline nor the environment gives an address. */
-export function localServicesOf({ settings }: Definition, registry: Registry): ServiceName[] {
+export function localServicesOf({ settings, registry }: Definition): ServiceName[] {
   const needOf = (choice: Choice, kinds: Record<string, Connector<unknown>>): ServiceName[] => {
     const { connector, settings: own } = chosen(choice, kinds);
     const name = connector.service?.(own);

@@ -56,7 +56,7 @@ export class Job {
     const { registry, store } = host;
     const { definition, assets } = await unpin(run, host);
     const places = { store, disk: await registry.storage('/') };
-    return new Job(run, await Pipeline.open(definition, { registry, places, assets, startedAt: run.startedAt }), host);
+    return new Job(run, await Pipeline.open(definition, { places, assets, startedAt: run.startedAt }), host);
   }
 
   /** A list of files or units. It never changes and many tasks want it, so it is kept until memory is collected. */

@@ -139,13 +139,13 @@ describe('the pipelines in the manual', () => {
     return define({ name: 'pipeline.yaml', text: completed(code), directory: ROOT }, {}, registry);
   }
 
-  test.each(pages.flatMap((page) => blocksOf(page, 'yaml')))('$page line $line is valid', ({ code }) => {
-    expect(() => check(code)).not.toThrow();
+  test.each(pages.flatMap((page) => blocksOf(page, 'yaml')))('$page line $line is valid', async ({ code }) => {
+    await expect(check(code)).resolves.toBeDefined();
   });
 
-  test('a mistake in a fragment would be caught', () => {
-    expect(() => check('- fliter: r.active\n')).toThrow('unknown key "fliter"');
-    expect(() => check('id: r.sku +\n')).toThrow('pipeline.yaml:1');
+  test('a mistake in a fragment would be caught', async () => {
+    await expect(check('- fliter: r.active\n')).rejects.toThrow('unknown key "fliter"');
+    await expect(check('id: r.sku +\n')).rejects.toThrow('pipeline.yaml:1');
   });
 });
 

@@ -10,9 +10,9 @@ import { pipelineJsonSchema } from '../../engine/pipeline/json-schema.ts';
 const ajv = new Ajv({ allowUnionTypes: true, strictTypes: false, keywords: ['x-kind'] });
 const editorTakes = ajv.compile(pipelineJsonSchema(registry));
 
-function penstockTakes(text) {
+async function penstockTakes(text) {
   try {
-    return Boolean(define({ name: 'test.yaml', text, directory: '.' }, {}, registry));
+    return Boolean(await define({ name: 'test.yaml', text, directory: '.' }, {}, registry));
   } catch {
     return false;
   }
@@ -38,10 +38,10 @@ test.each([
   [false, 'steps: [{ renam: { a: b } }]'],
   [false, 'format: { csv: { skip: many } }'],
   [false, 'format: yaml'],
-])('an editor and Penstock agree that it is %s that they take %s', (expected, line) => {
+])('an editor and Penstock agree that it is %s that they take %s', async (expected, line) => {
   const sinks = line.startsWith('sinks') ? '' : 'sinks: { a: { log: {} } }';
   const text = `params: { n: 1, mode: sync }\nsource: { file: { path: in } }\n${sinks}\n${line}`;
-  expect([editorTakes(parse(text)), penstockTakes(text)]).toEqual([expected, expected]);
+  expect([editorTakes(parse(text)), await penstockTakes(text)]).toEqual([expected, expected]);
 });
 
 test.each(globSync('examples/*/*.yaml'))('an editor takes %s', (path) => {
