@@ -1,9 +1,14 @@
-// What users' scripts and aggregate modules import from 'penstock'.
+// What users' programs, scripts and aggregate modules import from 'penstock'.
 import type { Reducer } from './core/aggregate.ts';
 import type { Meta } from './core/expression.ts';
 import type { ExactNumber } from './core/numbers.ts';
 import type { Fields } from './core/records.ts';
 
+export { createWorker, preview, run } from './api/index.ts';
+export { RunError } from './api/run-error.ts';
+export type * from './api/types.ts';
+export type { Reject } from './core/records.ts';
+export type { Progress, Report } from './core/report.ts';
 export { date } from './engine/expressions/functions/date.ts';
 export { hash } from './engine/expressions/functions/hash.ts';
 export { list } from './engine/expressions/functions/list.ts';

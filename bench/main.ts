@@ -1,9 +1,9 @@
 import { writeFile } from 'node:fs/promises';
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import { join } from 'node:path';
-import { services } from '../cli/services/index.ts';
-import type { Service } from '../cli/services/service.ts';
-import { start, stop } from '../cli/services/supervisor.ts';
+import { services } from '../services/index.ts';
+import type { Service } from '../services/service.ts';
+import { start, stop } from '../services/supervisor.ts';
 import { buildCamel, isRehearsed } from './contenders/camel.ts';
 import { hold } from './contest.ts';
 import { CACHE } from './data/cache.ts';

@@ -52,7 +52,7 @@ const [workflows, ...built] = await Promise.all([
   build({
     ...forNode,
     entryPoints: [
-      'cli/main.ts',
+      'program.ts',
       'workers/launch.ts',
       'workers/thread.ts',
       'workers/isolated.ts',
@@ -75,6 +75,7 @@ const { import: $import = (url) => import(url), parts: $loaded } = module;`,
     ...forNode,
     entryPoints: {
       index: 'index.ts',
+      launch: 'api/launch.ts',
       'cli/main': 'cli/launch.ts',
       'model-process': 'connectors/steps/embed/model-process.ts',
     },
@@ -87,7 +88,7 @@ const { import: $import = (url) => import(url), parts: $loaded } = module;`,
     ...{ splitting: true, minify: true, target: 'es2022' },
   }),
 ]);
-await Promise.all(['dist/cli/main.cjs', 'dist/workers/thread.cjs'].map((path) => makeCacheable(inPackage(path))));
+await Promise.all(['dist/program.cjs', 'dist/workers/thread.cjs'].map((path) => makeCacheable(inPackage(path))));
 await compileScanners();
 await writeFile(inPackage('dist/workflows.js'), workflows.code);
 await writeFile(
@@ -95,5 +96,5 @@ await writeFile(
   await licencesOf(built.flatMap(({ metafile }) => Object.keys(metafile.inputs))),
 );
 // The SDK's library for source maps looks for this beside itself.
-await copyFile(inPackage('node_modules/source-map/lib/mappings.wasm'), inPackage('dist/cli/mappings.wasm'));
+await copyFile(inPackage('node_modules/source-map/lib/mappings.wasm'), inPackage('dist/mappings.wasm'));
 await chmod(inPackage('dist/cli/main.js'), 0o755);

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type Server } from 'node:http';
 import { asFault } from '../core/faults.ts';
 
 /** Answers every request with 200 while `isHealthy`, else with 503. */
-export async function serveHealth(address: string, isHealthy: () => Promise<boolean>): Promise<void> {
+export async function serveHealth(address: string, isHealthy: () => Promise<boolean>): Promise<Server> {
   const { hostname, port } = new URL(`tcp://${address}`);
   const server = createServer(async (_, response) => {
     const healthy = await isHealthy();
@@ -16,4 +16,5 @@ export async function serveHealth(address: string, isHealthy: () => Promise<bool
       throw asFault(error, `Cannot serve the health check at ${address}`);
     },
   );
+  return server;
 }

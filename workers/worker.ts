@@ -26,7 +26,7 @@ export interface RunningWorker {
 const PING_MS = 3000;
 const STOP_MS = 25_000;
 
-/** Once a process, before any worker. `metrics` is the address at which Prometheus may scrape. */
+/** Before a process's first worker, and again once its last has closed. `metrics` is the address at which Prometheus may scrape. */
 export function installRuntime(logger: Logger, metrics?: string): void {
   Runtime.install({
     logger,
@@ -47,6 +47,8 @@ export async function startWorker({
   const connection = await NativeConnection.connect(temporal.connection).catch((error: unknown) => {
     throw unreachable(temporal, error);
   });
+  await using starting = new AsyncDisposableStack();
+  starting.defer(() => connection.close());
   const { load, ...others } = createActivities({ perform: pool.perform.bind(pool) });
   const shared: Partial<WorkerOptions> = {
     connection,
@@ -74,6 +76,7 @@ export async function startWorker({
       maxConcurrentActivityTaskExecutions: pool.threads + 1,
     }),
   ]);
+  starting.move();
   const stopped = Promise.all(workers.map((worker) => worker.run())).then(() => {});
   const polling = (): Worker[] => workers.filter((worker) => worker.getState() === 'RUNNING');
   return {

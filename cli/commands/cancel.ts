@@ -21,7 +21,10 @@ export default function cancel(argument: string, options: Options): Promise<void
 async function clearUp(handle: WorkflowHandle, file: string, taskQueue: string): Promise<void> {
   const ending = endingOf(handle);
   if (await Promise.race([ending, sleep(OWN_WORKER_MS)])) return;
-  const [{ poolFor }, { startOwnWorker }] = await Promise.all([import('../own-pool.ts'), import('../own-worker.ts')]);
+  const [{ poolFor }, { startOwnWorker }] = await Promise.all([
+    import('../../api/own-pool.ts'),
+    import('../../api/own-worker.ts'),
+  ]);
   await startOwnWorker({ temporal: await temporalAddress(), taskQueue, pool: poolFor(file, true) });
   await ending;
 }

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import getPort from 'get-port';
+import { startOwnWorker } from '../../api/own-worker.ts';
 import { registry } from '../../connectors/registry.ts';
 import { serveConsole } from '../../console/server.ts';
 import { Workspace } from '../../console/workspace.ts';
@@ -9,9 +10,10 @@ import { digest } from '../../engine/digest.ts';
 import { storeLocation } from '../../engine/home.ts';
 import { givenAddress } from '../../engine/pipeline/services.ts';
 import { Pool } from '../../workers/pool.ts';
+import { interruption } from '../interruption.ts';
 import { readyTemporal, startLocal } from '../local.ts';
 import { answer, type Options } from '../output.ts';
-import { startOwnWorker } from '../own-worker.ts';
+import { sparseLog } from '../worker-log.ts';
 
 export default async function serve(dir = '.', options: Options & { port?: number }): Promise<void> {
   const root = resolve(dir);
@@ -23,8 +25,8 @@ export default async function serve(dir = '.', options: Options & { port?: numbe
     startLocal(givenAddress('solr') ? [] : ['solr']),
   ]);
   const taskQueue = `penstock-console-${digest(root).slice(0, 8)}`;
-  const { worker, client } = await startOwnWorker({ temporal, taskQueue, pool });
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void worker.stop());
+  const { client, stop, stopped } = await startOwnWorker({ temporal, taskQueue, pool, onLog: sparseLog });
+  interruption().onabort = stop;
   const port = options.port ?? (await getPort({ port: 8380, host: '127.0.0.1' }));
   const url = await serveConsole(
     { workspace: new Workspace(root, registry), store, client, temporal, taskQueue, startLocal },
@@ -35,5 +37,5 @@ export default async function serve(dir = '.', options: Options & { port?: numbe
     `  ${url}`,
     'Runs that it starts go on while it is open. Ctrl-C closes it.',
   ]);
-  await worker.stopped;
+  await stopped;
 }

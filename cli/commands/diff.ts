@@ -8,6 +8,7 @@ import { storeLocation } from '../../engine/home.ts';
 import { readPipelineFile } from '../../engine/pipeline/catalog.ts';
 import { define } from '../../engine/pipeline/definition.ts';
 import { localServicesOf } from '../../engine/pipeline/services.ts';
+import { INTERRUPTED, interruption } from '../interruption.ts';
 import { startLocal } from '../local.ts';
 import { answer, counted, figure, type Options, say } from '../output.ts';
 import { ledgerLine } from '../summary.ts';
@@ -19,16 +20,13 @@ interface DiffOptions extends Options {
   force?: boolean;
 }
 
-const INTERRUPTED = 130;
-
 export default async function diff(path: string, options: DiffOptions): Promise<number> {
   const { param: params = {}, limit, fresh, force } = options;
   const file = await readPipelineFile(path);
   const definition = await define(file, params, registry);
   // A stream is refused, and only search sinks are asked.
   await startLocal([...localServicesOf(definition)].filter((name) => name !== 'kafka' && name !== 'amqp'));
-  const stop = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
+  const signal = interruption();
   let waiting: Status['retrying'];
   const report = ({ retrying }: Status): void => {
     if (retrying && retrying !== waiting) say(`Waiting: ${retrying}`);
@@ -37,11 +35,11 @@ export default async function diff(path: string, options: DiffOptions): Promise<
   const host = { root: file.directory, only: basename(path), registry, store: await registry.storage(storeLocation()) };
   try {
     const input = { pipeline: definition.name, params, fresh, force };
-    const found = await dryRun(host, { input, samples: limit, signal: stop.signal, report });
+    const found = await dryRun(host, { input, samples: limit, signal, report });
     await answer(options, found, () => linesOf(found));
     return 0;
   } catch (error) {
-    if (stop.signal.aborted) return INTERRUPTED;
+    if (signal.aborted) return INTERRUPTED;
     throw error;
   }
 }

@@ -1,6 +1,6 @@
+import { services } from '../../services/index.ts';
+import { stop } from '../../services/supervisor.ts';
 import { answer, type Options } from '../output.ts';
-import { services } from '../services/index.ts';
-import { stop } from '../services/supervisor.ts';
 
 export default async function down(options: Options): Promise<void> {
   const results = await Promise.all(

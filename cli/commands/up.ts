@@ -1,8 +1,8 @@
 import { Fault } from '../../core/faults.ts';
 import { suggest } from '../../engine/nearest.ts';
+import { services } from '../../services/index.ts';
 import { startLocal } from '../local.ts';
 import { answer, type Options } from '../output.ts';
-import { services } from '../services/index.ts';
 
 export default async function up(named: string[], options: Options): Promise<void> {
   const known = Object.keys(services);

@@ -3,9 +3,9 @@ import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { services } from '../../cli/services/index.ts';
-import { start } from '../../cli/services/supervisor.ts';
 import { HEARTBEAT_TIMEOUT_MS } from '../../core/protocol.ts';
+import { services } from '../../services/index.ts';
+import { start } from '../../services/supervisor.ts';
 import { folder, until } from '../support/cli.ts';
 import { cancelAndKill, continuing, lengthenHistory } from '../support/mishaps.ts';
 

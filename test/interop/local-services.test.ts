@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
-import { kafka as localKafka } from '../../cli/services/kafka.ts';
-import { postgres } from '../../cli/services/postgres.ts';
-import { start, stop } from '../../cli/services/supervisor.ts';
-import { temporal as localTemporal } from '../../cli/services/temporal.ts';
+import { kafka as localKafka } from '../../services/kafka.ts';
+import { postgres } from '../../services/postgres.ts';
+import { start, stop } from '../../services/supervisor.ts';
+import { temporal as localTemporal } from '../../services/temporal.ts';
 import { folder } from '../support/cli.ts';
 import { freePort } from '../support/ports.ts';
 

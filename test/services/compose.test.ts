@@ -2,8 +2,8 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { install } from '../../cli/services/conda.ts';
-import { services } from '../../cli/services/index.ts';
+import { install } from '../../services/conda.ts';
+import { services } from '../../services/index.ts';
 
 const program = join(await install(['docker-compose=5.5.1']), 'bin', 'docker-compose');
 

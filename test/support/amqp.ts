@@ -3,12 +3,12 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import rhea from 'rhea';
 import { onTestFinished } from 'vitest';
-import { amqp as service } from '../../cli/services/amqp.ts';
-import { start } from '../../cli/services/supervisor.ts';
 import { addressOf } from '../../connectors/amqp/endpoint.ts';
 import { declareRabbitQueue, findRabbitQueue, manage } from '../../connectors/amqp/rabbit.ts';
 import { amqp as sink } from '../../connectors/sinks/amqp/index.ts';
 import { amqp as source } from '../../connectors/sources/amqp/index.ts';
+import { amqp as service } from '../../services/amqp.ts';
+import { start } from '../../services/supervisor.ts';
 import { newScope, TestAttempt } from './http-scope.ts';
 
 export async function localBroker(): Promise<string> {

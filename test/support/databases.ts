@@ -6,10 +6,10 @@ import { join } from 'node:path';
 import { createConnection } from 'mysql2/promise';
 import pg from 'pg';
 import { expect, onTestFinished } from 'vitest';
-import { killBackends, PASSWORD_FILE, postgres } from '../../cli/services/postgres.ts';
-import { commandOf } from '../../cli/services/processes.ts';
-import { dataFolder, start, stop } from '../../cli/services/supervisor.ts';
 import { home } from '../../engine/home.ts';
+import { killBackends, PASSWORD_FILE, postgres } from '../../services/postgres.ts';
+import { commandOf } from '../../services/processes.ts';
+import { dataFolder, start, stop } from '../../services/supervisor.ts';
 import { mysql } from './mysql-server.ts';
 import { freePort } from './ports.ts';
 

@@ -3,8 +3,8 @@ import { appendFile, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { kafka } from '../../cli/services/kafka.ts';
-import { start, stop } from '../../cli/services/supervisor.ts';
+import { kafka } from '../../services/kafka.ts';
+import { start, stop } from '../../services/supervisor.ts';
 import { freePort } from './ports.ts';
 
 /** The local service in a home of its own, with more lines in its server.properties. */

@@ -5,11 +5,11 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { onTestFinished } from 'vitest';
-import { install } from '../../cli/services/conda.ts';
-import { kafkaJava, kafka as service } from '../../cli/services/kafka.ts';
-import { start } from '../../cli/services/supervisor.ts';
 import { kafka as sink } from '../../connectors/sinks/kafka/index.ts';
 import { kafka as source } from '../../connectors/sources/kafka/index.ts';
+import { install } from '../../services/conda.ts';
+import { kafkaJava, kafka as service } from '../../services/kafka.ts';
+import { start } from '../../services/supervisor.ts';
 import { compiler, encoder } from './encoder.ts';
 import { newScope, TestAttempt } from './http-scope.ts';
 

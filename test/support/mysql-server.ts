@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import type { Service } from '../../cli/services/service.ts';
+import type { Service } from '../../services/service.ts';
 
 export const MYSQL_PASSWORD = 'tiger-lily-4417';
 

@@ -1,5 +1,5 @@
-import { opensearch } from '../../cli/services/opensearch.ts';
-import { start } from '../../cli/services/supervisor.ts';
+import { opensearch } from '../../services/opensearch.ts';
+import { start } from '../../services/supervisor.ts';
 
 let started: Promise<string> | undefined;
 

@@ -3,7 +3,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { CreateBucketCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
-import { start, stop } from '../../cli/services/supervisor.ts';
+import { start, stop } from '../../services/supervisor.ts';
 import { freePort } from './ports.ts';
 
 const credentials = { accessKeyId: 'penstock-test', secretAccessKey: 'only-for-this-test' };

@@ -3,8 +3,8 @@ import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll } from 'vitest';
-import { solr } from '../../cli/services/solr.ts';
-import { start, stop } from '../../cli/services/supervisor.ts';
+import { solr } from '../../services/solr.ts';
+import { start, stop } from '../../services/supervisor.ts';
 
 /** Files that run side by side must not pick one port, nor take that of a node which the other has killed. */
 const OFFSET = 100 * Number(process.env.VITEST_POOL_ID);

@@ -5,11 +5,11 @@ import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activ
 import { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Worker } from '@temporalio/worker';
 import { vi } from 'vitest';
-import { install } from '../../cli/services/conda.ts';
-import { temporal } from '../../cli/services/temporal.ts';
 import { noCounts } from '../../core/counts.ts';
 import { unitQueue } from '../../core/protocol.ts';
 import { inPackage } from '../../engine/installation.ts';
+import { install } from '../../services/conda.ts';
+import { temporal } from '../../services/temporal.ts';
 import { installRuntime } from '../../workers/worker.ts';
 
 const LONG_HISTORY_BYTES = 200_000;

@@ -2,8 +2,8 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { TestProject } from 'vitest/node';
-import { services } from '../../cli/services/index.ts';
-import { start, stop } from '../../cli/services/supervisor.ts';
+import { services } from '../../services/index.ts';
+import { start, stop } from '../../services/supervisor.ts';
 import { mysql } from './mysql-server.ts';
 import { QUICK_RETURN } from './solr.ts';
 

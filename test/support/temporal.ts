@@ -3,11 +3,11 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { defaultPayloadConverter } from '@temporalio/client';
-import { install } from '../../cli/services/conda.ts';
-import { temporal as service } from '../../cli/services/temporal.ts';
 import { temporalAddress } from '../../control/address.ts';
 import { connect } from '../../control/client.ts';
 import { listOpen } from '../../control/runs.ts';
+import { install } from '../../services/conda.ts';
+import { temporal as service } from '../../services/temporal.ts';
 import { until } from './cli.ts';
 
 let connected;

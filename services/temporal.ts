@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { PIPELINE_ATTRIBUTE } from '../../core/protocol.ts';
+import { PIPELINE_ATTRIBUTE } from '../core/protocol.ts';
 import { httpAnswers, type Service } from './service.ts';
 
 // Together these cut the cost of an activity from about 90 ms to about 13.

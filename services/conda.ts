@@ -4,8 +4,8 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { lock } from 'proper-lockfile';
-import { Fault, messageOf } from '../../core/faults.ts';
-import { cacheHome } from '../../engine/home.ts';
+import { Fault, messageOf } from '../core/faults.ts';
+import { cacheHome } from '../engine/home.ts';
 
 export const WAIT_FOR_LOCK = { realpath: false, retries: { forever: true, minTimeout: 100, maxTimeout: 500 } };
 

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { Fault, messageOf } from '../../core/faults.ts';
-import { inPackage } from '../../engine/installation.ts';
+import { Fault, messageOf } from '../core/faults.ts';
+import { inPackage } from '../engine/installation.ts';
 import type { Service } from './service.ts';
 
 const run = promisify(execFile);

@@ -1,0 +1,7 @@
+// The one bundle behind the command and the library. Each part is loaded only when it is asked for.
+export const parts = {
+  cli: () => import('./cli/main.ts'),
+  run: async () => (await import('./api/run.ts')).run,
+  preview: async () => (await import('./api/preview.ts')).preview,
+  createWorker: async () => (await import('./api/create-worker.ts')).createWorker,
+};
