@@ -3,11 +3,9 @@ import { existsSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-import { lock } from 'proper-lockfile';
 import { Fault, messageOf } from '../core/faults.ts';
 import { cacheHome } from '../engine/home.ts';
-
-export const WAIT_FOR_LOCK = { realpath: false, retries: { forever: true, minTimeout: 100, maxTimeout: 500 } };
+import { lock } from './lock.ts';
 
 function folderOf(packages: string[]): string {
   return join(cacheHome(), String(packages[0]).replace('=', '-'));
@@ -31,7 +29,7 @@ export async function install(packages: string[], say: (line: string) => void = 
   const folder = folderOf(packages);
   if (isInstalled(packages)) return folder;
   await mkdir(cacheHome(), { recursive: true });
-  const unlock = await lock(folder, WAIT_FOR_LOCK);
+  const unlock = await lock(folder);
   try {
     if (isInstalled(packages)) return folder;
     say(`Installing ${packages.join(' and ')} from conda-forge into ${folder}`);

@@ -3,11 +3,11 @@ import { closeSync, openSync } from 'node:fs';
 import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { delimiter, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { lock } from 'proper-lockfile';
 import { Fault } from '../core/faults.ts';
 import { home, type LocalService, localService, serviceFile } from '../engine/home.ts';
-import { canInstall, install, WAIT_FOR_LOCK } from './conda.ts';
+import { canInstall, install } from './conda.ts';
 import { compose, dockerAnswers } from './docker.ts';
+import { lock } from './lock.ts';
 import { formerPorts, freePorts } from './ports.ts';
 import { commandOf, signalGroup } from './processes.ts';
 import type { Service } from './service.ts';
@@ -28,7 +28,7 @@ export async function start(service: Service, { root = home(), say = () => {} }:
 
   const file = serviceFile(service.name, root);
   await mkdir(dirname(file), { recursive: true });
-  const unlock = await lock(file, WAIT_FOR_LOCK);
+  const unlock = await lock(file);
   try {
     let noted = await localService(service.name, root);
     if (!noted?.pid || !mayRun(noted, service, root)) {
