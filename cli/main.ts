@@ -64,6 +64,11 @@ withParams(
   .option('--fresh', 'as for run --fresh')
   .option('--force', 'as for run --force');
 withParams(command('check <file>', 'validate a pipeline and try its connections', () => import('./commands/check.ts')));
+command(
+  'test <file-or-dir...>',
+  "run pipelines' tests, with no server and no secrets",
+  () => import('./commands/test.ts'),
+);
 withParams(
   command(
     'embed <file> <text>',

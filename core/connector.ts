@@ -25,6 +25,8 @@ export interface Context {
   compiler: Compiler;
   /** Other sinks hold the same nested values as this step's record, so it must copy before changing those. */
   shared: boolean;
+  /** Under `penstock test`: a step should reach no server, and settings that lack a secret have made-up values. */
+  offline: boolean;
   /** For a sink: see `Source.timestamps`. */
   timestamps?: boolean | undefined;
   /** For a sink: the fields that the steps before it fill with vectors. */
@@ -52,6 +54,8 @@ export interface Connector<Made, Settings = unknown> {
   schema: z.ZodType<Settings>;
   /** The local service that a run with these settings needs. */
   service?(settings: Settings): ServiceName | undefined;
+  /** For a source: its `key`. `penstock test` asks here, since it makes no source. */
+  key?(settings: Settings): string[];
   /** Opens no connection, since `preview` makes sinks too. A large library is imported here, or later. */
   create(settings: Settings, context: Context): Made | Promise<Made>;
 }

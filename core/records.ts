@@ -38,6 +38,11 @@ export function keySource(name: string): string {
   return name === '__proto__' ? '["__proto__"]' : JSON.stringify(name);
 }
 
+/** `Row.key`, of a key's values as text: several have bars between them. */
+export function rowKey(values: string[]): string {
+  return values.length === 1 ? (values[0] as string) : values.map((one) => one.replace(/[\\|]/g, '\\$&')).join('|');
+}
+
 /** The file or message that rows came from. */
 export interface Origin {
   /** What users see: `meta.file`, and the place of a reject. Never a secret or an absolute path. */

@@ -31,7 +31,7 @@ export async function preview(
   pipeline: Pipeline,
   limit: number,
   show: (shown: Shown[]) => void | Promise<void>,
-  read?: Batch[],
+  read?: AsyncIterable<Batch> | Batch[],
 ): Promise<PreviewSummary> {
   const stop = new AbortController();
   try {

@@ -2,7 +2,7 @@ import { preview as previewFile } from '../../api/preview.ts';
 import type { Previewed } from '../../api/types.ts';
 import { toJson } from '../../core/json.ts';
 import type { Fields } from '../../core/records.ts';
-import { counted, type Options, print, printable, say } from '../output.ts';
+import { counted, fail, type Options, print, printable, say } from '../output.ts';
 import { aggregateLines, ledgerLine } from '../summary.ts';
 import { table } from '../table.ts';
 
@@ -15,7 +15,7 @@ interface PreviewOptions extends Options {
 // A table is printed once it has this many rows, so that --all needs no more memory than a page.
 const PAGE_ROWS = 1000;
 
-export default async function preview(path: string, { param = {}, limit, all, json }: PreviewOptions): Promise<void> {
+export default async function preview(path: string, { param = {}, limit, all, json }: PreviewOptions): Promise<number> {
   const page: Previewed[] = [];
   const show = async (shown: Previewed[]): Promise<void> => {
     if (json) return print(shown.map((one) => `${toJson(asJson(one))}\n`).join(''));
@@ -32,6 +32,9 @@ export default async function preview(path: string, { param = {}, limit, all, js
   else await print(totals.join(''));
   for (const notice of notices) say(`Notice: ${notice}`);
   say(`${ledgerLine(counts)}${cut ? '. Stopped at the limit; --all reads on.' : ''}`);
+  if (counts.rejected === 0 || counts.delivered > 0) return 0;
+  fail('Records were rejected, and none would be delivered.', false);
+  return 1;
 }
 
 function asJson(shown: Previewed): object {

@@ -1,10 +1,11 @@
-import { type Document, parseDocument } from 'yaml';
+import { type Document, parseDocument, visit } from 'yaml';
 import type { Registry } from '../../core/connector.ts';
 import { Fault, messageOf } from '../../core/faults.ts';
 import { digest } from '../../engine/digest.ts';
 import type { PipelineFile } from '../../engine/pipeline/catalog.ts';
 import { define } from '../../engine/pipeline/definition.ts';
 import { type Redact, redactor } from '../../engine/pipeline/redact.ts';
+import { JSON_LITERAL } from '../../engine/pipeline/yaml-file.ts';
 import { type Changes, type Draft, MASK, type Tree } from '../api.ts';
 import { applyEdit } from './edits.ts';
 import { mask } from './masks.ts';
@@ -54,11 +55,23 @@ export async function edited(
   }
 }
 
+/** Numbers, `true`, `false` and `null` stay so. In a test's records and a request's body they are no text. */
+function asJson(document: Document): unknown {
+  const copy = document.clone();
+  visit(copy, {
+    Scalar(role, node) {
+      if (role !== 'key' && node.type === 'PLAIN' && JSON_LITERAL.test(String(node.value)))
+        node.value = JSON.rawJSON(String(node.value));
+    },
+  });
+  return copy.toJS();
+}
+
 /** In the file's own layout, so that saving changes only the lines that were edited. */
 function printed(document: Document, { name, text }: PipelineFile): string {
   const indent = /^[^\s#].*:\s*\n( +)[^\s#-]/m.exec(text)?.[1]?.length ?? 2;
   const layout = { indent, lineWidth: 0, flowCollectionPadding: /: [[{] /.test(text), indentSeq: !/^- /m.test(text) };
   const yaml = document.toString(layout);
-  const result = name.endsWith('.json') ? `${JSON.stringify(document.toJS(), null, 2)}\n` : yaml;
+  const result = name.endsWith('.json') ? `${JSON.stringify(asJson(document), null, 2)}\n` : yaml;
   return text.includes('\r\n') ? result.replace(/\r?\n/g, '\r\n') : result;
 }

@@ -11,7 +11,7 @@ import { Sample } from './samples.tsx';
 import { type Branch, branch, describe, items } from './wording.ts';
 
 const OF_SOURCE = ['source', 'format'];
-const ELSEWHERE = [...OF_SOURCE, 'steps', 'sinks', '$schema', 'name'];
+const ELSEWHERE = [...OF_SOURCE, 'steps', 'sinks', '$schema', 'name', 'tests'];
 
 export function Builder({ name }: { name: string }): VNode {
   const { data: schema, error: unread, again: reread } = useAnswer<JsonSchema>('schema');

@@ -14,7 +14,7 @@ export interface Location {
   host: string;
   /** With the time of the file's birth, since a number is soon used again. A move keeps both. */
   inode: string;
-  /** Hashes of its settings but for the name, of its `source` as it is written, and of where its sinks write. */
+  /** Hashes of its settings but for the name and the tests, of its `source` as it is written, and of where its sinks write. */
   text: string;
   source: string;
   sinks: string;
@@ -33,7 +33,7 @@ export function pathOf({ directory, name }: PipelineFile): string {
 export function locate(file: PipelineFile, taskQueue?: string): Location {
   const path = pathOf(file);
   const { ino, birthtimeNs } = statSync(path, { bigint: true });
-  const { name: _, ...settings } = settingsOf(file);
+  const { name: _, tests: __, ...settings } = settingsOf(file);
   const { source = null, sinks = null, owner } = settings;
   const placed = (key: string, value: unknown): unknown =>
     key === 'path' && typeof value === 'string' && !value.includes('://') ? resolve(file.directory, value) : value;

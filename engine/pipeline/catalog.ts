@@ -1,6 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
 import { glob } from 'tinyglobby';
+import { isMap, isSeq, parseDocument } from 'yaml';
 import { codeOf, Fault, messageOf } from '../../core/faults.ts';
 import { schemeOf } from '../../core/url.ts';
 import { suggest } from '../nearest.ts';
@@ -35,15 +36,26 @@ export async function readPipelineFile(path: string, name = path): Promise<Pipel
 }
 
 /** The pipeline files as they are now, by name. One that has mistakes is listed too, so that a run can tell of them. */
-export async function listPipelines({ root, only }: Catalog): Promise<{ pipeline: string; file: PipelineFile }[]> {
-  const paths = only ? [only] : await glob('**/*.{yaml,yml,json}', { cwd: root, deep: 3, ignore: '**/node_modules' });
+export async function listPipelines(
+  { root, only }: Catalog,
+  deep = 3,
+): Promise<{ pipeline: string; file: PipelineFile }[]> {
+  const paths = only ? [only] : await glob('**/*.{yaml,yml,json}', { cwd: root, deep, ignore: '**/node_modules' });
   const found: { pipeline: string; file: PipelineFile }[] = [];
   for (const path of paths.sort()) {
     const file = await readPipelineFile(join(root, path), relative(root, join(root, path))).catch(() => undefined);
-    const isPipeline = file && (only || !path.endsWith('.json') || /^\s*\{.*"source"\s*:\s*\{/s.test(file.text));
-    if (isPipeline && (only || /\b(source|sinks)"?\s*:/.test(file.text))) found.push({ pipeline: nameIn(file), file });
+    if (file && (only || isPipeline(file))) found.push({ pipeline: nameIn(file), file });
   }
   return found;
+}
+
+/** Included steps and a test's records may lie beside it, and may have a field called `source`. */
+function isPipeline({ name, text }: PipelineFile): boolean {
+  const looksSo = name.endsWith('.json') ? /^\s*\{.*"source"\s*:\s*\{/s : /\b(source|sinks)"?\s*:/;
+  if (!looksSo.test(text)) return false;
+  const { contents, errors } = parseDocument(text, { schema: 'failsafe' });
+  if (isSeq(contents)) return false;
+  return errors.length > 0 || (isMap(contents) && (contents.has('source') || contents.has('sinks')));
 }
 
 export function nameIn(file: PipelineFile): string {

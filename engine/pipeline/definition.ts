@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { basename, extname, resolve } from 'node:path';
 import { getProperties } from 'properties-file';
 import * as z from 'zod';
@@ -14,11 +14,11 @@ import { declaredOwner } from '../ownership/tags.ts';
 import { namesIn, Placeholders } from './placeholders.ts';
 import { type Choice, headShape, type PipelineSettings, pipelineSchema } from './schema.ts';
 import { alternatives, below, emptyValue, kindOf } from './schema-paths.ts';
+import { withoutUnset } from './unset.ts';
 import { validate } from './validate.ts';
-import { type Path, YamlFile } from './yaml-file.ts';
+import { JSON_LITERAL, type Path, YamlFile } from './yaml-file.ts';
 
 const headSchema = z.looseObject(headShape);
-const JSON_LITERAL = /^(true|false|null|-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?)$/;
 
 export type Head = z.output<z.ZodObject<typeof headShape>> & { name: string };
 
@@ -45,6 +45,8 @@ export interface Definition {
   owner: { key: string; params: string[] } | undefined;
   assets: Asset[];
   secrets: ReadonlyMap<string, string>;
+  /** It is for a test, and does without secrets. */
+  offline: boolean;
 }
 
 /** The name, parameters and schedule, which can be read where the pipeline's secrets are not at hand. */
@@ -65,13 +67,15 @@ export async function define(
   source: { name: string; text: string; directory: string },
   given: Record<string, string>,
   registry: Registry,
+  { offline = false } = {},
 ): Promise<Definition> {
   const file = new YamlFile(source.name, source.text);
   const head = readHead(file);
-  const placeholders = placeholdersOf(file, head, source.directory, given);
+  const placeholders = placeholdersOf(file, head, source.directory, given, offline);
   const schema = pipelineSchema(registry);
   const assets: Asset[] = [];
-  const filled = prepare(file.value, alternatives(schema), [], (text, kind, path) =>
+  const written = { ...(file.value as object), tests: [] };
+  const filled = prepare(written, alternatives(schema), [], (text, kind, path) =>
     located(file, path, () => {
       if (Object.hasOwn(headShape, path[0] as string)) return text;
       if (kind === 'expression') return checkExpression(file, path, text);
@@ -82,7 +86,7 @@ export async function define(
       return value;
     }),
   );
-  const settings = validate(file, schema, filled);
+  const settings = validate(file, schema, withoutUnset(filled, schema, placeholders.unset));
   checkRouting(file, settings);
   checkLoop(file, settings);
   const params = Object.fromEntries(Object.keys(head.params ?? {}).map((name) => [name, placeholders.valueOf(name)]));
@@ -97,6 +101,7 @@ export async function define(
     owner: settings.owner === undefined ? undefined : ownerOf(file, settings.owner, params),
     assets,
     secrets: placeholders.secrets,
+    offline,
   };
 }
 
@@ -136,19 +141,27 @@ function checkExpression(file: YamlFile, path: Path, source: string, names?: rea
   }
 }
 
-function placeholdersOf(file: YamlFile, head: Head, directory: string, given: Record<string, string>): Placeholders {
+function placeholdersOf(
+  file: YamlFile,
+  head: Head,
+  directory: string,
+  given: Record<string, string>,
+  offline: boolean,
+): Placeholders {
   const names = Object.keys(head.params ?? {});
   for (const name of Object.keys(given).filter((key) => !names.includes(key))) {
     throw new Fault('pipeline', `${file.name} has no parameter "${name}" under params.${suggest(name, names)}`);
   }
   const placeholders = new Placeholders({ given, defaults: { ...head.params }, properties: {} });
-  const { values } = placeholders;
+  const { values, optional } = placeholders;
+  optional.environment = offline;
   if (head.properties !== undefined) {
     const path = head.properties;
     const read = (): string => {
       const filled = placeholders.fill(path);
       if (schemeOf(filled)) throw new Error('must be the path of a file on the worker, and is a URL');
-      return readFileSync(resolve(directory, filled), 'utf8');
+      optional.properties = offline && !existsSync(resolve(directory, filled));
+      return optional.properties ? '' : readFileSync(resolve(directory, filled), 'utf8');
     };
     values.properties = getProperties(located(file, ['properties'], read));
   }

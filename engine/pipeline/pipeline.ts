@@ -25,7 +25,7 @@ import { isRemote, tableFault, tableSource } from './remote-tables.ts';
 import { chosen } from './schema.ts';
 import { serviceAddress } from './services.ts';
 import type { Path } from './yaml-file.ts';
-import { pathText } from './yaml-file.ts';
+import { pathText, valueAt } from './yaml-file.ts';
 
 interface Surroundings {
   places: Places;
@@ -58,7 +58,7 @@ export class Pipeline {
     this.assets = assets;
     this.compiler = createCompiler(definition.params, startedAt);
     this.plainInputs = new Inputs(places, new Formats(this.registry));
-    this.learnSecrets(JSON.stringify(definition.file.value));
+    this.learnSecrets(JSON.stringify({ ...(definition.file.value as object), tests: undefined }));
   }
 
   static async open(definition: Definition, surroundings: Surroundings): Promise<Pipeline> {
@@ -126,7 +126,8 @@ export class Pipeline {
       name: pathText(path),
       directory,
       localCache: cacheHome(),
-      written: path.reduce((value, key) => (value as Record<PropertyKey, unknown> | undefined)?.[key], file.value),
+      written: valueAt(file.value, path),
+      offline: this.definition.offline,
       compiler: this.compiler,
       shared: false,
       module: (asset, timeoutMs = SCRIPT_TIMEOUT_MS) => this.module(asset, timeoutMs),

@@ -27,6 +27,10 @@ export class Placeholders {
   /** From each such value to its placeholder. */
   readonly secrets = new Map<string, string>();
   readonly values: Values;
+  /** For a test: the placeholders that lack a secret. They stay as they are written. */
+  readonly unset = new Set<string>();
+  /** What may be lacking. */
+  readonly optional = { environment: false, properties: false };
 
   constructor(values: Values) {
     this.values = values;
@@ -53,12 +57,14 @@ export class Placeholders {
     const { given, properties, defaults } = this.values;
     if (name.startsWith('env.')) {
       const value = process.env[name.slice(4)];
+      if (value === undefined && this.optional.environment) return this.leave(name);
       if (value === undefined) throw new Error(`\${${name}} has no value. Set ${name.slice(4)} where the worker runs.`);
       return this.secret(name, value);
     }
     if (Object.hasOwn(given, name)) return given[name] as string;
     if (Object.hasOwn(properties, name)) return this.secret(name, properties[name] as string);
     if (Object.hasOwn(defaults, name)) return defaults[name] as string;
+    if (this.optional.properties) return this.leave(name);
     const advice = suggest(name, [...Object.keys(defaults), ...Object.keys(properties)]);
     throw new Error(`\${${name}} has no value. Put it under params or in the properties file.${advice}`);
   }
@@ -67,6 +73,12 @@ export class Placeholders {
   defaultOf(name: string): string {
     const { properties, defaults } = this.values;
     return Object.hasOwn(properties, name) ? this.secret(name, properties[name] as string) : (defaults[name] as string);
+  }
+
+  private leave(name: string): string {
+    const written = `\${${name}}`;
+    this.unset.add(written);
+    return written;
   }
 
   private secret(name: string, value: string): string {

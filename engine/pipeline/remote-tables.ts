@@ -14,14 +14,11 @@ import { spoolInto } from '../reading/reading.ts';
 import type { Asset } from './definition.ts';
 import type { Pipeline } from './pipeline.ts';
 import { redactedFault } from './redact.ts';
-import { type Path, pathText } from './yaml-file.ts';
+import { pathText, valueAt } from './yaml-file.ts';
 
 type Access = { ssh?: unknown; headers?: unknown };
 
 export const isRemote = ({ path }: Asset): boolean => schemeOf(path) !== undefined;
-
-const valueAt = (tree: unknown, path: Path): unknown =>
-  path.reduce((value, key) => (value as Record<PropertyKey, unknown>)[key], tree);
 
 /** The `ssh` or `headers` that stand beside the table's setting go with it. */
 export async function tableSource(

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Registry } from '../../core/connector.ts';
 import { asset, count, duration, expression, flag, type Share, share, size, text } from '../../core/settings.ts';
+import { testsSchema } from '../tests/schema.ts';
 
 /** An object in which one key names a connector and holds its settings. */
 export type Choice = Record<string, unknown>;
@@ -135,6 +136,7 @@ export function pipelineSchema(registry: Registry): z.ZodType<PipelineSettings> 
         'By default a finite run fails when its rejects pass both 5% and ten, or when it delivers nothing else.',
       ),
     charts: z.array(chartSchema).optional().describe('What the console draws. The default follows the field types.'),
+    tests: testsSchema,
     units: z
       .strictObject({
         size: size()

@@ -12,6 +12,7 @@ import {
   visit,
 } from 'yaml';
 import { Fault } from '../../core/faults.ts';
+import { numberOf } from '../../core/numbers.ts';
 
 export type Path = readonly PropertyKey[];
 
@@ -19,6 +20,19 @@ export type Path = readonly PropertyKey[];
 export function pathText(path: Path): string {
   const parts = path.map((part) => (typeof part === 'number' ? `[${part}]` : `.${String(part)}`));
   return parts.join('').replace(/^\./, '');
+}
+
+export function valueAt(tree: unknown, path: Path): unknown {
+  return path.reduce((value, key) => (value as Record<PropertyKey, unknown> | undefined)?.[key], tree);
+}
+
+export const JSON_LITERAL = /^(true|false|null|-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?)$/;
+
+/** YAML's types. A number must be spelt as in JSON, so that `007` and `+353` stay as they are, and it loses no digit. */
+function plainValue(text: string): unknown {
+  if (/^(|~|null|Null|NULL)$/.test(text)) return null;
+  if (/^(true|True|TRUE|false|False|FALSE)$/.test(text)) return /^t/i.test(text);
+  return JSON_LITERAL.test(text) ? numberOf(text) : text;
 }
 
 /** A pipeline file's text as values, in which every scalar is still the text that was typed. */
@@ -49,6 +63,27 @@ export class YamlFile {
       throw this.syntaxFault(error.pos[0], `${error.message}.`, quoting);
     }
     this.value = this.document.toJS();
+  }
+
+  /** The values as data: a number, `true`, `false` or `null` that is not in quotes is no text. */
+  typed(): unknown {
+    const copy = this.document.clone();
+    visit(copy, {
+      Scalar(role, node) {
+        if (role !== 'key' && node.type === 'PLAIN') node.value = plainValue(String(node.value ?? ''));
+      },
+    });
+    return copy.toJS();
+  }
+
+  /** The file, line and column of the value at a path. */
+  placeOf(path: Path): string {
+    return this.place(this.offsetOf(path, 'value'));
+  }
+
+  /** What messages and rejects call the step at a path. */
+  stageName(path: Path): string {
+    return pathText(path);
   }
 
   /** One line for a mistake at a path, or at the last key of it. */

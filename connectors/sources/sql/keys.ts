@@ -1,7 +1,7 @@
 import type { Chunk } from '../../../core/chunk.ts';
 import { Fault } from '../../../core/faults.ts';
 import { numberOf } from '../../../core/numbers.ts';
-import { detached } from '../../../core/records.ts';
+import { detached, rowKey } from '../../../core/records.ts';
 import type { Column } from './driver.ts';
 import type { Key, Queries } from './queries.ts';
 import { cellsOf, FIRST_CELL } from './rows.ts';
@@ -11,7 +11,7 @@ export function keyText({ driver, layout }: Queries): (cells: Key) => string {
   const converters = layout.key.map((column) => driver.converter(column) ?? String);
   const text = (cell: string, at: number): string => String(converters[at]?.(cell));
   if (converters.length === 1) return (cells) => text(cells[0] as string, 0);
-  return (cells) => cells.map((cell, at) => text(cell, at).replace(/[\\|]/g, '\\$&')).join('|');
+  return (cells) => rowKey(cells.map(text));
 }
 
 /** The same for a row that has the key's cells at these places. It throws if one is null. */

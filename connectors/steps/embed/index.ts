@@ -17,7 +17,10 @@ export const embed: Connector<Step, Settings> = {
   async create({ text: source, into, ...settings }, context): Promise<BatchStep> {
     const text = context.compiler.value(source, 'text');
     const { startedAt } = context.compiler;
-    const embedder = await (await import('./embedder.ts')).openEmbedder(settings, context);
+    // A test has no model, and the text takes the place of its vector.
+    const embedder = context.offline
+      ? undefined
+      : await (await import('./embedder.ts')).openEmbedder(settings, context);
 
     function textOf(item: Item): Wanted {
       try {
@@ -27,14 +30,14 @@ export const embed: Connector<Step, Settings> = {
       }
     }
 
-    function withVector({ record }: Item, vector: number[] | null | undefined): Fields {
+    function withVector({ record }: Item, vector: number[] | string | null | undefined): Fields {
       const { [into]: _, ...result } = record;
       if (vector !== undefined) put(result, into, vector);
       return result;
     }
 
     return {
-      batch: Math.max(embedder.busyAt, LEAST_BATCH),
+      batch: Math.max(embedder?.busyAt ?? 0, LEAST_BATCH),
       timeout: SCRIPT_TIMEOUT_MS,
       reads: text.reads,
       needs: (after) => needOf(text.reads, without(after, [into])),
@@ -42,11 +45,13 @@ export const embed: Connector<Step, Settings> = {
       async apply(items, { retry }) {
         const all = items.map(textOf);
         const texts = [...new Set(all.filter((one) => typeof one === 'string'))];
-        const embeddings = texts.length > 0 ? await patiently(() => embedder.embed({ texts, startedAt }), retry) : [];
+        const embeddings =
+          embedder && texts.length > 0 ? await patiently(() => embedder.embed({ texts, startedAt }), retry) : [];
         const byText = new Map(texts.map((one, at) => [one, embeddings[at] as Embedding]));
         return items.map((item, at) => {
           const own = all[at];
           if (typeof own !== 'string') return own ? own.problem : withVector(item, own);
+          if (!embedder) return withVector(item, own);
           const embedding = byText.get(own) as Embedding;
           return typeof embedding === 'string' ? embedding : withVector(item, shortNumbers(embedding));
         });
