@@ -2,6 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { dirname, posix } from 'node:path';
 import type { Plugin } from 'esbuild';
+import { inPackage } from '../engine/installation.ts';
 
 /** By the end of a file's path. The build fails if an edit finds nothing to change. */
 const EDITS: Record<string, (code: string) => string> = {
@@ -30,6 +31,12 @@ export const temporalSdk: Plugin = {
       dirname(importer).endsWith('core-bridge') ? native : undefined,
     );
     bundler.onResolve({ filter: /^@temporalio\/worker\/lib\// }, () => ({ external: true }));
+    // The latest envconfig is older than the SDK, and would bring its own `common` for three small functions.
+    bundler.onResolve({ filter: /^@temporalio\/common\/lib\// }, ({ importer, path, kind }) =>
+      dirname(dirname(importer)).endsWith('envconfig')
+        ? bundler.resolve(path.replace(/internal-workflow$/, '$&/index'), { kind, resolveDir: inPackage('') })
+        : undefined,
+    );
     bundler.onLoad({ filter: /@temporalio.*\.js$/ }, async ({ path }) => {
       const name = path.slice(path.lastIndexOf('@temporalio')).replaceAll('\\', '/');
       const code = await readFile(path, 'utf8');

@@ -1,18 +1,24 @@
-// The real workflows on Temporal's test environment, with activities that do no work and that a test can hold up.
+// The real workflows on a Temporal of their own, with activities that do no work and that a test can hold up.
 import { randomUUID } from 'node:crypto';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
-import { TestWorkflowEnvironment } from '@temporalio/testing';
-import { DefaultLogger, Worker } from '@temporalio/worker';
+import { Client } from '@temporalio/client';
+import { DefaultLogger, NativeConnection, Worker } from '@temporalio/worker';
 import { vi } from 'vitest';
 import { noCounts } from '../../core/counts.ts';
 import { unitQueue } from '../../core/protocol.ts';
 import { inPackage } from '../../engine/installation.ts';
-import { install } from '../../services/conda.ts';
+import * as supervisor from '../../services/supervisor.ts';
 import { temporal } from '../../services/temporal.ts';
 import { installRuntime } from '../../workers/worker.ts';
 
 const LONG_HISTORY_BYTES = 200_000;
+const CONFIG = [
+  `limit.historySize.suggestContinueAsNew=${LONG_HISTORY_BYTES}`,
+  'history.transferProcessorMaxPollRPS=1000',
+];
 
 export const checkpoint = (read, rejected = 0) => ({
   ...{ counts: { ...noCounts(), read, delivered: read - rejected, rejected }, steps: [], bytes: 0, sinks: {} },
@@ -56,18 +62,20 @@ const ANSWERS = {
 
 export async function standIns() {
   installRuntime(new DefaultLogger('ERROR'));
-  const config = [
-    `limit.historySize.suggestContinueAsNew=${LONG_HISTORY_BYTES}`,
-    'history.transferProcessorMaxPollRPS=1000',
-  ];
-  const environment = await TestWorkflowEnvironment.createLocal({
-    server: {
-      executable: { type: 'existing-path', path: join(await install(temporal.packages), 'bin', 'temporal') },
-      ip: '127.0.0.1',
-      log: { format: 'pretty', level: 'never' },
-      extraArgs: config.flatMap((value) => ['--dynamic-config-value', value]),
-    },
-  });
+  const server: typeof temporal = {
+    ...temporal,
+    ports: { grpc: 0, ui: 0 },
+    launch: async ({ programs, ports }) => ({
+      command: join(programs, 'bin', 'temporal'),
+      args: [
+        ...['server', 'start-dev', '--ip', '127.0.0.1', '--port', `${ports.grpc}`, '--ui-port', `${ports.ui}`],
+        ...CONFIG.flatMap((value) => ['--dynamic-config-value', value]),
+      ],
+    }),
+  };
+  const root = await mkdtemp(join(tmpdir(), 'penstock-stand-ins-'));
+  const { addresses } = await supervisor.start(server, { root });
+  const connection = await NativeConnection.connect({ address: addresses.temporal });
   const runs = new Map();
   const activity = (name) => async (args) => {
     const context = Context.current();
@@ -77,7 +85,7 @@ export async function standIns() {
       .finally(() => clearInterval(beat));
   };
   const activities = Object.fromEntries(Object.keys(ANSWERS).map((name) => [name, activity(name)]));
-  const shared = { connection: environment.nativeConnection, activities, maxHeartbeatThrottleInterval: '50ms' };
+  const shared = { connection, activities, maxHeartbeatThrottleInterval: '50ms' };
   const workers = await Promise.all([
     Worker.create({ ...shared, taskQueue: 'main', workflowBundle: { codePath: inPackage('dist/workflows.js') } }),
     Worker.create({ ...shared, taskQueue: unitQueue('main') }),
@@ -93,7 +101,7 @@ export async function standIns() {
       const usual = () => ANSWERS[name](args, plan);
       return (answers[name]?.shift() ?? usual)(usual);
     });
-    const { workflow } = environment.client;
+    const { workflow } = new Client({ connection });
     const handle = await workflow.start('ingest', { workflowId, taskQueue: 'main', args: [{ pipeline: 'p' }] });
     // A query is answered only once the workflow has had all that came before it.
     const progress = () => handle.query('progress');
@@ -137,7 +145,9 @@ export async function standIns() {
   async function close() {
     for (const worker of workers) worker.shutdown();
     await running;
-    await environment.teardown();
+    await connection.close();
+    await supervisor.stop(server, { root });
+    await rm(root, { recursive: true });
   }
   return { start, startHeld, close };
 }

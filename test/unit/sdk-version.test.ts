@@ -14,3 +14,12 @@ test('an installation gets the very versions of the Temporal SDK that built the 
     expect(others, name).toEqual([version, version]);
   }
 });
+
+test("an installation has one copy of each of Temporal's and AWS's packages", () => {
+  const names = Object.entries(read('package-lock.json').packages)
+    .filter(([, { dev }]) => !dev)
+    .map(([folder]) => folder.split('node_modules/').at(-1))
+    .filter((name) => /^@(temporalio|aws-sdk|aws|smithy)\//.test(name));
+  expect(names).toContain('@temporalio/common');
+  expect(names).toEqual([...new Set(names)]);
+});
