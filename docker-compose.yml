@@ -29,30 +29,68 @@ services:
       # Over TCP, since a first start runs a temporary server on the socket alone.
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, temporal]
 
-  temporal:
-    # This image also creates the tables and the default namespace.
-    image: temporalio/auto-setup:1.29.7
-    restart: unless-stopped
+  # Creates Temporal's tables, or brings them up to date, and exits.
+  temporal-schema:
+    image: &temporal-tools temporalio/admin-tools:1.30.6
     depends_on:
       postgres: { condition: service_healthy }
+    environment:
+      SQL_PASSWORD: temporal
+    entrypoint: [sh, -ec]
+    command:
+      - |
+        migrate() {
+          tool="temporal-sql-tool --plugin postgres12 --ep postgres -p 5432 -u temporal --db $$1"
+          $$tool create
+          $$tool setup-schema -v 0.0
+          $$tool update-schema -d "/etc/temporal/schema/postgresql/v12/$$2/versioned"
+        }
+        migrate temporal temporal
+        migrate temporal_visibility visibility
+
+  temporal:
+    # Temporal upgrades its data by one minor version at a time. Change the tools' version with it.
+    image: temporalio/server:1.30.6
+    restart: unless-stopped
+    depends_on:
+      temporal-schema: { condition: service_completed_successfully }
     environment:
       DB: postgres12
       DB_PORT: 5432
       POSTGRES_SEEDS: postgres
       POSTGRES_USER: temporal
       POSTGRES_PWD: temporal
-      TEMPORAL_ADDRESS: temporal:7233
+      BIND_ON_IP: 0.0.0.0
+      DYNAMIC_CONFIG_FILE_PATH: /etc/temporal/dynamic.yaml
+    configs:
+      - { source: temporal, target: /etc/temporal/dynamic.yaml }
     ports:
       - 127.0.0.1:${PENSTOCK_TEMPORAL_GRPC_PORT:-7233}:7233
     healthcheck:
       <<: *patience
-      test: [CMD, temporal, operator, namespace, describe, --namespace, default]
+      test: [CMD, nc, -z, 127.0.0.1, "7233"]
+
+  # Creates the default namespace, and exits. The server's port opens before it can answer, so this tries again.
+  temporal-namespace:
+    image: *temporal-tools
+    depends_on:
+      temporal: { condition: service_healthy }
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+    entrypoint: [sh, -ec]
+    command:
+      - |
+        for attempt in $$(seq 60); do
+          temporal operator namespace describe --namespace default && exit
+          temporal operator namespace create --namespace default || sleep 2
+        done
+        exit 1
 
   temporal-ui:
     image: temporalio/ui:2.52.1
     restart: unless-stopped
     depends_on:
-      temporal: { condition: service_healthy }
+      temporal-namespace: { condition: service_completed_successfully }
     environment:
       TEMPORAL_ADDRESS: temporal:7233
     ports:
@@ -98,8 +136,10 @@ services:
     build: .
     restart: unless-stopped
     init: true
+    # It takes up to 25 seconds to bring its units to a checkpoint, and Docker's default is 10.
+    stop_grace_period: 30s
     depends_on:
-      temporal: { condition: service_healthy }
+      temporal-namespace: { condition: service_completed_successfully }
       solr: { condition: service_healthy }
     environment:
       TEMPORAL_ADDRESS: temporal:7233
@@ -188,6 +228,11 @@ services:
     healthcheck:
       <<: *patience
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, penstock]
+
+configs:
+  # The server does not start without this file, and its image has none.
+  temporal:
+    content: "{}"
 
 volumes:
   postgres:

@@ -10,7 +10,7 @@ export const temporal: Service<'grpc' | 'ui'> = {
   title: 'Temporal',
   packages: ['temporalio-cli=1.7.0'],
   ports: { grpc: 7233, ui: 8233 },
-  compose: ['temporal', 'temporal-ui', 'postgres'],
+  compose: ['temporal', 'temporal-ui', 'temporal-schema', 'temporal-namespace', 'postgres'],
   launch: async ({ programs, data, ports }) => ({
     command: join(programs, 'bin', 'temporal'),
     args: [

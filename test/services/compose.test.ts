@@ -14,7 +14,16 @@ function containers({ profiles = ['amqp', 'kafka', 'opensearch', 'postgres'], en
 }
 
 test('Temporal, SolrCloud and a worker start by default, and each other server with its profile', () => {
-  const usual = ['postgres', 'solr', 'temporal', 'temporal-ui', 'worker', 'zookeeper'];
+  const usual = [
+    'postgres',
+    'solr',
+    'temporal',
+    'temporal-namespace',
+    'temporal-schema',
+    'temporal-ui',
+    'worker',
+    'zookeeper',
+  ];
   expect(Object.keys(containers({ profiles: [] }))).toEqual(usual);
   for (const [profile, name] of Object.entries({
     amqp: 'amqp',
@@ -26,14 +35,25 @@ test('Temporal, SolrCloud and a worker start by default, and each other server w
   }
 });
 
-test('every port is on loopback, and every image has a full version and a health check', () => {
+test('every port is on loopback, and every image has a full version, and a health check or an end', () => {
   const { worker, ...servers } = containers();
   expect(worker.ports).toBeUndefined();
-  for (const { image, healthcheck, ports = [] } of Object.values(servers)) {
+  const awaited = Object.values(servers).flatMap(({ depends_on = {} }) => Object.entries(depends_on));
+  const jobs = awaited
+    .filter(([, { condition }]) => condition === 'service_completed_successfully')
+    .map(([job]) => job);
+  for (const [name, { image, healthcheck, ports = [] }] of Object.entries(servers)) {
     expect(image).toMatch(/:\d+\.\d+/);
-    expect(healthcheck.test[0]).toBe('CMD');
+    expect(healthcheck?.test[0]).toBe(jobs.includes(name) ? undefined : 'CMD');
     expect(ports.filter((port) => port.host_ip !== '127.0.0.1')).toEqual([]);
   }
+});
+
+test("the worker has 30 seconds to stop, and Temporal's tools have the server's version", () => {
+  const all = containers();
+  expect(all.worker.stop_grace_period).toBe('30s');
+  const [, version] = /^temporalio\/server:(.*)/.exec(all.temporal.image);
+  expect(all['temporal-schema'].image).toBe(`temporalio/admin-tools:${version}`);
 });
 
 test.each(Object.values(services))('$title is published at the addresses that Penstock expects', (service) => {
