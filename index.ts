@@ -3,27 +3,19 @@ import type { Reducer } from './core/aggregate.ts';
 import type { Meta } from './core/expression.ts';
 import type { ExactNumber } from './core/numbers.ts';
 import type { Fields } from './core/records.ts';
+import type { ScriptContext, ScriptResult } from './core/script.ts';
 
 export { createWorker, preview, run } from './api/index.ts';
 export { RunError } from './api/run-error.ts';
 export type * from './api/types.ts';
+export * from './connectors/kit/index.ts';
 export type { Reject } from './core/records.ts';
 export type { Progress, Report } from './core/report.ts';
 export { date } from './engine/expressions/functions/date.ts';
 export { hash } from './engine/expressions/functions/hash.ts';
 export { list } from './engine/expressions/functions/list.ts';
 export { num } from './engine/expressions/functions/num.ts';
-export type { ExactNumber, Fields, Meta };
-
-export interface ScriptContext<M = Meta> {
-  params: Readonly<Record<string, string>>;
-  meta: M;
-  /** Fires once the result is no longer wanted, as after a pause. Pass it to `fetch`. */
-  signal: AbortSignal;
-}
-
-/** A record goes on, an array's records replace the one given, and nothing filters it out. */
-export type ScriptResult<Out = Fields> = Out | Out[] | null | undefined;
+export type { ExactNumber, Fields, Meta, ScriptContext, ScriptResult };
 
 /**
  * The default export of a `script` step. A throw rejects the record; but if the error has `transient: true` the call is

@@ -67,6 +67,8 @@ export interface FormatConnector<Settings = unknown, Made = Format> {
   /** In lower case, with no dot. */
   extensions: readonly string[];
   contentTypes: RegExp;
+  /** Where a pipeline names it, it reads even a file whose name and content are those of another text format. */
+  insists?: boolean;
   /** Set for a `BlobFormat`: how its files are known, whatever they are called. */
   blob?: {
     /** Their first bytes. */
@@ -88,12 +90,20 @@ export interface Recognition {
   impostor(label: Label, head: Buffer, format: { name: string; encoding: string | undefined }): string | undefined;
 }
 
-export interface Registry {
-  recognition: Recognition;
+export interface Connectors {
   sources: Record<string, Connector<Source>>;
   formats: Record<string, FormatConnector<unknown, Format | BlobFormat>>;
   steps: Record<string, Connector<Step>>;
   sinks: Record<string, Connector<Sink>>;
+}
+
+/** The default export of a plug-in. */
+export type Plugin = Partial<Connectors>;
+
+export interface Registry extends Connectors {
+  recognition: Recognition;
+  /** Gives what stands in for the connectors that a plug-in adds, as this registry's own may stand in for others. */
+  adopt?(added: Connectors): Connectors;
   /** Opens a folder by its absolute path, or by a URL such as `s3://bucket/prefix`. */
   storage(location: string, ssh?: Ssh): Promise<Storage>;
 }

@@ -37,4 +37,6 @@ export const LIMITS = {
   embeddingCacheBytes: 10_240 * MB,
   /** One reply of an embedding endpoint. */
   embeddingReplyBytes: 256 * MB,
+  /** How long a plug-in's module may take to load. */
+  pluginLoadMs: 30_000,
 } as const;

@@ -1,16 +1,25 @@
 import { asFault } from '../core/faults.ts';
 import type { Item } from '../core/records.ts';
 import type { Pipeline } from './pipeline/pipeline.ts';
+import { ROLES } from './pipeline/plugin-shape.ts';
+import type { LoadedPlugin } from './pipeline/plugins.ts';
 import { preview } from './preview.ts';
 
 export interface Finding {
-  /** `source`, `sample` or `sinks.<name>`. */
+  /** `plugins[0]` and so on, `source`, `sample` or `sinks.<name>`. */
   part: string;
   ok: boolean;
   lines: string[];
 }
 
 const SAMPLE = 1000;
+
+function listed({ name, adds }: LoadedPlugin, at: number): Finding {
+  const kinds = ROLES.flatMap((role) =>
+    Object.entries(adds[role]).map(([kind, { summary }]) => `${role}.${kind}: ${summary}`),
+  );
+  return { part: `plugins[${at}]`, ok: true, lines: [`${name} adds`, ...kinds] };
+}
 
 /** Tries each connection, and asks each sink what it would make of the first records. Writes nothing. */
 export async function check(pipeline: Pipeline): Promise<Finding[]> {
@@ -44,8 +53,8 @@ export async function check(pipeline: Pipeline): Promise<Finding[]> {
   }
 
   await pipeline.flow();
-  const findings = [await attempt('source', () => pipeline.source.check())];
-  if (findings[0]?.ok) findings.push(await attempt('sample', sample));
+  const findings = [...pipeline.definition.plugins.map(listed), await attempt('source', () => pipeline.source.check())];
+  if (findings.at(-1)?.ok) findings.push(await attempt('sample', sample));
   for (const [name, sink] of pipeline.sinks)
     findings.push(await attempt(`sinks.${name}`, () => sink.check(samples.get(name) ?? [])));
   return findings;

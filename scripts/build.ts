@@ -6,7 +6,7 @@ import asc from 'assemblyscript/asc';
 import { type BuildOptions, build } from 'esbuild';
 import { inPackage } from '../engine/installation.ts';
 import { licencesOf } from './licences.ts';
-import { lateImports, leanKafka } from './plugins.ts';
+import { lateImports, leanKafka, separateKit } from './plugins.ts';
 import { temporalSdk } from './temporal-sdk.ts';
 
 const { dependencies } = JSON.parse(await readFile(inPackage('package.json'), 'utf8'));
@@ -76,9 +76,18 @@ const { import: $import = (url) => import(url), parts: $loaded } = module;`,
     entryPoints: {
       index: 'index.ts',
       launch: 'api/launch.ts',
+      kit: 'connectors/kit/index.ts',
       'cli/main': 'cli/launch.ts',
       'model-process': 'connectors/steps/embed/model-process.ts',
     },
+    plugins: [separateKit],
+  }),
+  build({
+    ...forNode,
+    entryPoints: { 'testing/index': 'testing/index.ts' },
+    chunkNames: 'testing/[name]-[hash]',
+    splitting: true,
+    banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
   }),
   build({
     ...shared,

@@ -34,3 +34,13 @@ export const lateImports: Plugin = {
     }));
   },
 };
+
+/** What plug-ins import stays a file of its own, which the bundle of a script can then leave out. */
+export const separateKit: Plugin = {
+  name: 'separate-kit',
+  setup(bundler) {
+    bundler.onResolve({ filter: /connectors\/kit\/index\.ts$/ }, ({ kind }) =>
+      kind === 'entry-point' ? undefined : { path: './kit.js', external: true },
+    );
+  },
+};

@@ -1,4 +1,4 @@
-// Checks what a script returns.
+// Checks what users' code returns.
 import { LIMITS } from '../../core/limits.ts';
 import { ExactNumber } from '../../core/numbers.ts';
 import { type Fields, isFields, put } from '../../core/records.ts';
@@ -10,35 +10,35 @@ function kindOf(value: unknown): string {
 }
 
 /** A deep copy that holds only what JSON can, so that no sink has to drop or alter part of it. */
-function data(value: unknown, field: string, depth: number): unknown {
-  if (depth > LIMITS.depth) throw new Error(`the script's result holds itself, or is over ${LIMITS.depth} levels deep`);
+function data(value: unknown, field: string, depth: number, who: string): unknown {
+  if (depth > LIMITS.depth) throw new Error(`${who}'s result holds itself, or is over ${LIMITS.depth} levels deep`);
   if (value === null || value === undefined || typeof value === 'string' || typeof value === 'boolean') return value;
   if (typeof value === 'bigint' || Number.isFinite(value) || value instanceof ExactNumber) return value;
-  if (Array.isArray(value)) return Array.from(value, (element) => data(element ?? null, field, depth + 1));
+  if (Array.isArray(value)) return Array.from(value, (element) => data(element ?? null, field, depth + 1, who));
   if (value instanceof Date) {
-    if (Number.isNaN(value.getTime())) throw new Error(`the script gave an invalid date for "${field}"`);
+    if (Number.isNaN(value.getTime())) throw new Error(`${who} gave an invalid date for "${field}"`);
     return value.toISOString();
   }
   if (!isFields(value) || Symbol.toStringTag in value || value instanceof RegExp || value instanceof Error) {
-    throw new Error(`the script gave ${kindOf(value)} for "${field}", which a record cannot hold`);
+    throw new Error(`${who} gave ${kindOf(value)} for "${field}", which a record cannot hold`);
   }
-  if (typeof value.toJSON === 'function') return data(value.toJSON(), field, depth + 1);
+  if (typeof value.toJSON === 'function') return data(value.toJSON(), field, depth + 1, who);
   const copy: Fields = {};
   for (const name of Object.keys(value)) {
-    if (value[name] !== undefined) put(copy, name, data(value[name], name, depth + 1));
+    if (value[name] !== undefined) put(copy, name, data(value[name], name, depth + 1, who));
   }
   return copy;
 }
 
-function checkedRecord(value: unknown): Fields {
-  const record = isFields(value) && !(Symbol.toStringTag in value) && data(value, '', 0);
+export function checkedRecord(value: unknown, who: string): Fields {
+  const record = isFields(value) && !(Symbol.toStringTag in value) && data(value, '', 0, who);
   if (isFields(record)) return record;
-  throw new Error(`the script returned ${kindOf(value)}. Return a record, an array of records, or nothing`);
+  throw new Error(`${who} returned ${kindOf(value)}. Return a record, an array of records, or nothing`);
 }
 
-export function checked(result: unknown): StepResult {
+export function checked(result: unknown, who = 'the script'): StepResult {
   if (result === undefined || result === null) return undefined;
-  return Array.isArray(result) ? Array.from(result, checkedRecord) : checkedRecord(result);
+  return Array.isArray(result) ? Array.from(result, (one) => checkedRecord(one, who)) : checkedRecord(result, who);
 }
 
 /** What a batch's list says of each of the records given. Undefined if that cannot be told. */
@@ -49,5 +49,5 @@ export function resultsOf(given: Fields[], list: unknown): StepResult[] | undefi
   if (kept.size === list.length && list.every((record) => own.has(record))) {
     return given.map((record) => (kept.has(record) ? checked(record) : undefined));
   }
-  return list.length === given.length ? Array.from(list, checked) : undefined;
+  return list.length === given.length ? Array.from(list, (one) => checked(one)) : undefined;
 }

@@ -1,5 +1,4 @@
 // `penstock diff` is a whole run, whose store and sinks keep their writes to themselves.
-import { randomUUID } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -15,7 +14,7 @@ import { openFile } from '../pipeline/open.ts';
 import { redactedFault } from '../pipeline/redact.ts';
 import type { Host } from '../tasks/job.ts';
 import { harmless } from './harmless.ts';
-import { LocalRun } from './local-run.ts';
+import { LocalRun, newRunId } from './local-run.ts';
 import { Overlay } from './overlay.ts';
 
 export interface Diff extends Counts {
@@ -53,7 +52,7 @@ async function inTemporaryFolder<T>(work: (folder: string) => Promise<T>): Promi
 
 async function dryRun(host: Host, folder: string, options: DiffOptions): Promise<Diff> {
   const { input, samples, signal } = options;
-  const id = `${new Date().toISOString().replace(/[-:.Z]/g, '')}-${randomUUID().slice(-8)}`;
+  const id = newRunId();
   const { registry, dryRuns } = harmless(host.registry, id);
   const { source, redact } = await openFile(await findPipeline(host, input.pipeline), input.params, registry);
   if (source.kind === 'stream' || dryRuns.size === 0) {

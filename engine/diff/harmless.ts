@@ -1,5 +1,5 @@
 // Connectors that leave everything outside the store as it is.
-import type { Connector, Context, Registry } from '../../core/connector.ts';
+import type { Connector, Connectors, Context, Registry } from '../../core/connector.ts';
 import type { DryRun, Sink } from '../../core/sink.ts';
 import type { Source } from '../../core/source.ts';
 import { DISCARDING } from '../delivery/outlet.ts';
@@ -37,10 +37,13 @@ function forRun(dry: DryRun, runId: string): DryRun {
 /** `dryRuns` has, by name, those of the sinks that have been made and that offer one. */
 export function harmless(real: Registry, runId: string): { registry: Registry; dryRuns: Map<string, DryRun> } {
   const dryRuns = new Map<string, DryRun>();
-  const sources = wrapped<Source>(real.sources, (source) => Object.assign(source, { release: undefined }));
-  const sinks = wrapped(real.sinks, (sink, { name }) => {
-    if (sink.dryRun && !dryRuns.has(name)) dryRuns.set(name, forRun(sink.dryRun(), runId));
-    return dryRuns.get(name)?.sink ?? standIn(sink);
+  const adopt = (added: Connectors): Connectors => ({
+    ...added,
+    sources: wrapped<Source>(added.sources, (source) => Object.assign(source, { release: undefined })),
+    sinks: wrapped(added.sinks, (sink, { name }) => {
+      if (sink.dryRun && !dryRuns.has(name)) dryRuns.set(name, forRun(sink.dryRun(), runId));
+      return dryRuns.get(name)?.sink ?? standIn(sink);
+    }),
   });
-  return { registry: { ...real, sources, sinks }, dryRuns };
+  return { registry: { ...real, ...adopt(real), adopt }, dryRuns };
 }

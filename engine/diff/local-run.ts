@@ -9,15 +9,17 @@ import { previewContext } from '../delivery/persist.ts';
 import { TaskRunner } from '../tasks/index.ts';
 import type { Args, Host, Result } from '../tasks/job.ts';
 
+export const newRunId = (): string => `${new Date().toISOString().replace(/[-:.Z]/g, '')}-${randomUUID().slice(-8)}`;
+
 /** The tasks of a finite run in the workflow's order, one at a time in this thread. It takes no lock, and retries as a preview does. */
 export class LocalRun {
   plan!: Plan;
   private plans: Plans = {};
-  private readonly tasks: TaskRunner;
+  private readonly tasks: Pick<TaskRunner, 'run'>;
   private readonly watcher: Pick<Attempt, 'signal' | 'report'>;
 
-  constructor(host: Host, watcher: LocalRun['watcher']) {
-    this.tasks = new TaskRunner(host);
+  constructor(host: Host, watcher: LocalRun['watcher'], tasks: LocalRun['tasks'] = new TaskRunner(host)) {
+    this.tasks = tasks;
     this.watcher = watcher;
   }
 

@@ -4,24 +4,17 @@ import { basename, resolve } from 'node:path';
 import { messageOf } from '../../core/faults.ts';
 import type { SourceFile } from '../../core/source.ts';
 import { readAll } from '../../core/storage.ts';
-import { inPackage } from '../installation.ts';
+import { bundle } from './bundle.ts';
 import type { Asset, Definition } from './definition.ts';
 import { isRemote } from './remote-tables.ts';
 
 /** The scripts and tables that a pipeline names. */
 export interface Assets {
-  /** One JavaScript module that needs no other file. */
+  /** One JavaScript module that needs no other file but native packages. */
   module(path: string): Promise<string>;
   /** Undefined for a table that is only on its server. */
   table(asset: Asset): Promise<SourceFile[] | undefined>;
 }
-
-// Lets a bundled CommonJS package load Node's own modules.
-const REQUIRE =
-  "import { createRequire as $createRequire } from 'node:module'; const require = $createRequire(process.execPath);";
-
-// A script may import from 'penstock' wherever that is installed.
-const OWN_EXPORTS = inPackage('dist/index.js');
 
 /** The assets as they are on this machine now. */
 export function assetsOnDisk({ directory, assets, file }: Definition): Assets {
@@ -37,25 +30,9 @@ export function assetsOnDisk({ directory, assets, file }: Definition): Assets {
 
   async function module(path: string): Promise<string> {
     const { key } = await find(path);
-    const { build } = await import('esbuild');
-    const options = {
-      bundle: true,
-      write: false,
-      format: 'esm',
-      platform: 'node',
-      target: 'node26',
-      logLevel: 'silent',
-    } as const;
-    const result = await build({
-      ...options,
-      entryPoints: [key],
-      absWorkingDir: directory,
-      alias: { penstock: OWN_EXPORTS },
-      banner: { js: REQUIRE },
-    }).catch((error: unknown) => {
+    return bundle(key, directory).catch((error: unknown) => {
       throw located(path, messageOf(error));
     });
-    return result.outputFiles[0]?.text ?? '';
   }
 
   return { module, table: async (asset) => (isRemote(asset) ? undefined : [await find(asset.path)]) };

@@ -12,8 +12,9 @@ import { analyse } from '../expressions/analyse.ts';
 import { suggest } from '../nearest.ts';
 import { declaredOwner } from '../ownership/tags.ts';
 import { namesIn, Placeholders } from './placeholders.ts';
+import { isPluginStep, type LoadedPlugin, loadPlugins } from './plugins.ts';
 import { type Choice, headShape, type PipelineSettings, pipelineSchema } from './schema.ts';
-import { alternatives, below, emptyValue, kindOf } from './schema-paths.ts';
+import { alternatives, below, emptyValue, kindOf, typed } from './schema-paths.ts';
 import { withoutUnset } from './unset.ts';
 import { validate } from './validate.ts';
 import { JSON_LITERAL, type Path, YamlFile } from './yaml-file.ts';
@@ -35,8 +36,9 @@ export interface Definition {
   file: YamlFile;
   directory: string;
   settings: PipelineSettings;
-  /** The connectors that the settings may name. */
+  /** The connectors that the settings may name, with those of the plug-ins. */
   registry: Registry;
+  plugins: LoadedPlugin[];
   /** The value of every parameter. */
   params: Record<string, string>;
   /** The values that they would have had if the run had given none. */
@@ -64,13 +66,17 @@ export function nameOf(path: string): string {
 }
 
 export async function define(
-  source: { name: string; text: string; directory: string },
+  source: { name: string; text: string; directory: string; pinnedPlugins?: string[] },
   given: Record<string, string>,
-  registry: Registry,
+  builtIn: Registry,
   { offline = false } = {},
 ): Promise<Definition> {
   const file = new YamlFile(source.name, source.text);
   const head = readHead(file);
+  const { registry, plugins } = await loadPlugins(
+    { file, directory: source.directory, names: head.plugins ?? [], pinned: source.pinnedPlugins },
+    builtIn,
+  );
   const placeholders = placeholdersOf(file, head, source.directory, given, offline);
   const schema = pipelineSchema(registry);
   const assets: Asset[] = [];
@@ -88,7 +94,7 @@ export async function define(
   );
   const settings = validate(file, schema, withoutUnset(filled, schema, placeholders.unset));
   checkRouting(file, settings);
-  checkLoop(file, settings);
+  checkLoop(file, settings, plugins);
   const params = Object.fromEntries(Object.keys(head.params ?? {}).map((name) => [name, placeholders.valueOf(name)]));
   return {
     name: head.name,
@@ -96,6 +102,7 @@ export async function define(
     directory: source.directory,
     settings,
     registry,
+    plugins,
     params,
     defaults: Object.fromEntries(Object.keys(params).map((name) => [name, placeholders.defaultOf(name)])),
     owner: settings.owner === undefined ? undefined : ownerOf(file, settings.owner, params),
@@ -121,7 +128,7 @@ function prepare(value: unknown, schemas: z.ZodType[], path: Path, scalar: Scala
     prepare(item, below(schemas, key), [...path, key], scalar);
   if (Array.isArray(value)) return value.map(inner);
   if (isFields(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, inner(item, key)]));
-  return value ? scalar(String(value), kindOf(schemas), path) : emptyValue(schemas);
+  return value ? typed(scalar(String(value), kindOf(schemas), path), schemas) : emptyValue(schemas);
 }
 
 function located<T>(file: YamlFile, path: Path, work: () => T): T {
@@ -190,13 +197,13 @@ function checkRouting(file: YamlFile, { sinks, aggregates }: PipelineSettings): 
 }
 
 /** A condition or a step may be what ends a loop. With neither, every record would come round for ever. */
-function checkLoop(file: YamlFile, { source, steps, sinks }: PipelineSettings): void {
+function checkLoop(file: YamlFile, { source, steps, sinks }: PipelineSettings, plugins: LoadedPlugin[]): void {
   const address = (settings: unknown): string => {
     const { topic, queue, brokers, url } = settings as Record<string, unknown>;
     return JSON.stringify([topic, queue, brokers, url]);
   };
   const mayStop = (some: Choice[] = []): boolean =>
-    some.some((step) => ['filter', 'validate', 'script'].some((kind) => kind in step));
+    some.some((step) => ['filter', 'validate', 'script'].some((kind) => kind in step) || isPluginStep(plugins, step));
   for (const [name, sink] of Object.entries(sinks)) {
     const kind = ['kafka', 'amqp'].find(
       (one) => source[one] && sink[one] && address(source[one]) === address(sink[one]),

@@ -102,8 +102,8 @@ export function flowOf(parts: Omit<Flow, 'start' | 'branches' | 'stride'>): Flow
   return flow;
 }
 
-function maySplitAnyField({ name, step }: Stage): boolean {
-  return /\.(script|explode)$/.test(name) && step.needs(NOTHING).rest;
+function maySplitAnyField({ step }: Stage): boolean {
+  return 'apply' in step && step.needs(NOTHING).rest;
 }
 
 function mayReachAnyList({ steps, reads, aggregate }: Route): boolean {

@@ -60,7 +60,9 @@ function asEditorsSeeIt({ kind, choices, ...node }: JsonSchema): JsonSchema {
     return { description: node.description, default: node.default, anyOf: options };
   }
   const mayBeEmpty = !(node.minLength || node.minItems || node.pattern || node.required?.length || choices);
-  const types = type === 'string' ? [type, 'number', 'boolean'] : [type as string];
+  const isTyped = ['number', 'integer', 'boolean'].includes(type as string);
+  if (isTyped) return { ...result, type: [type as string, 'string'], pattern: PLACEHOLDER };
+  const types = type === 'string' ? [type, 'number', 'boolean'] : [type ?? []].flat();
   if (type) result.type = mayBeEmpty || kind === 'expression' ? [...types, 'null'] : types;
   if (choices) result.oneOf = (choices as string[]).map((name) => ({ required: [name] }));
   if (properties) {
@@ -74,7 +76,9 @@ function asEditorsSeeIt({ kind, choices, ...node }: JsonSchema): JsonSchema {
 
 /** The JSON Schema of one connector's settings, or of any other part of the file. It has no `$ref`. */
 export function jsonSchemaOf(schema: z.ZodType): JsonSchema {
-  return asEditorsSeeIt(z.toJSONSchema(schema, { io: 'input', target: 'draft-7' }) as JsonSchema);
+  return asEditorsSeeIt(
+    z.toJSONSchema(schema, { io: 'input', target: 'draft-7', unrepresentable: 'any' }) as JsonSchema,
+  );
 }
 
 export function pipelineJsonSchema(registry: Registry): JsonSchema {

@@ -16,6 +16,8 @@ interface Pinned {
   /** From the worker's folder. */
   name: string;
   text: string;
+  /** The hash of each plug-in's code. */
+  plugins?: string[];
   /** A table from a server has `files` in place of a hash. */
   assets: { hash?: string; size?: number; files?: SourceFile[] }[];
 }
@@ -32,7 +34,8 @@ export async function snapshot(file: PipelineFile, definition: Definition): Prom
   const onDisk = assetsOnDisk(definition);
   const contents = await Promise.all(definition.assets.map((asset) => contentOf(onDisk, asset)));
   const assets = contents.map((content) => content && { hash: digest(content), size: content.length });
-  const hash = digest(JSON.stringify([file.text, assets]));
+  const plugins = definition.plugins.map(({ code }) => digest(code));
+  const hash = digest(JSON.stringify([file.text, assets, ...plugins]));
   return {
     hash,
     async save(store, runId, fetch) {
@@ -43,9 +46,12 @@ export async function snapshot(file: PipelineFile, definition: Definition): Prom
         await store.write(`${folder}/${local.hash}`, content);
         return local;
       };
+      for (const [at, { code }] of definition.plugins.entries())
+        await store.write(`${folder}/${plugins[at]}`, Buffer.from(code));
       const pinned: Pinned = {
         name: file.name,
         text: file.text,
+        plugins,
         assets: await Promise.all(definition.assets.map(keep)),
       };
       // A superseded attempt must not put another version of a table in place.
@@ -72,13 +78,19 @@ export async function unpin(
   const folder = pinFolder(run.id);
   await assertPinned(run, store);
   const pinned = await loadDocument<Pinned>(store, `${folder}/${run.pin}.json`);
-  const definition = await define({ ...pinned, directory: resolve(root, dirname(pinned.name)) }, run.params, registry);
+  const text = async (key: string): Promise<string> => (await readAll(store.read(key))).toString();
+  const pinnedPlugins = await Promise.all((pinned.plugins ?? []).map((hash) => text(`${folder}/${hash}`)));
+  const definition = await define(
+    { ...pinned, pinnedPlugins, directory: resolve(root, dirname(pinned.name)) },
+    run.params,
+    registry,
+  );
   const stored = (path: string): { key: string; size: number } => {
     const { hash, size = 0 } = pinned.assets[definition.assets.findIndex((asset) => asset.path === path)] ?? {};
     return { key: `${folder}/${hash}`, size };
   };
   const assets: Assets = {
-    module: async (path) => (await readAll(store.read(stored(path).key))).toString(),
+    module: (path) => text(stored(path).key),
     table: async (asset) =>
       pinned.assets[definition.assets.indexOf(asset)]?.files ?? [
         { in: 'store', name: basename(asset.path), named: true, ...stored(asset.path) },

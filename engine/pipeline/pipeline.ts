@@ -16,6 +16,7 @@ import { Inputs } from '../reading/inputs.ts';
 import { createReading } from '../reading/reading.ts';
 import { mark } from '../watchdog.ts';
 import type { Assets } from './assets.ts';
+import { placed } from './bundle.ts';
 import type { Asset, Definition } from './definition.ts';
 import { environmentSecrets } from './environment.ts';
 import { compileFlow, type Flow } from './flow.ts';
@@ -59,6 +60,7 @@ export class Pipeline {
     this.compiler = createCompiler(definition.params, startedAt);
     this.plainInputs = new Inputs(places, new Formats(this.registry));
     this.learnSecrets(JSON.stringify({ ...(definition.file.value as object), tests: undefined }));
+    for (const { code } of definition.plugins) this.learnSecrets(code);
   }
 
   static async open(definition: Definition, surroundings: Surroundings): Promise<Pipeline> {
@@ -160,7 +162,9 @@ export class Pipeline {
   private async module(path: string, timeoutMs: number): Promise<Record<string, unknown>> {
     const code = await this.assets.module(path);
     // Afterwards, since a module may load more variables into the environment.
-    return importModule(path, code, timeoutMs).finally(() => this.learnSecrets(code));
+    return importModule(path, placed(code, this.definition.directory), timeoutMs).finally(() =>
+      this.learnSecrets(code),
+    );
   }
 
   /** Two steps may ask one URL with different headers. */

@@ -47,6 +47,7 @@ const scheduleSchema = z
 /** The keys that are read before placeholders are filled, and with no need of the worker's environment. */
 export const headShape = {
   name: name().optional().describe("The pipeline's name. The default is the file's."),
+  plugins: z.array(text()).optional().describe('Modules, or npm packages, that add sources, formats, steps and sinks.'),
   properties: text().optional().describe('A properties file that fills placeholders. It is read on the worker.'),
   params: parameters.optional().describe('What a run may override, with the defaults.'),
   schedule: scheduleSchema.optional().describe('When `penstock schedule` has Temporal start the pipeline.'),

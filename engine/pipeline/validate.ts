@@ -11,6 +11,9 @@ const SHAPES: Record<string, string> = {
   record: 'keys and values',
   array: 'a list',
   string: 'text',
+  number: 'a number',
+  int: 'a whole number',
+  boolean: 'true or false',
 };
 
 /** Checks a value from `file`, and throws one Fault with the line and column of each mistake. */

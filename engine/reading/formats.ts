@@ -59,7 +59,8 @@ export class Formats {
     const own = this.byExtension(label.name);
     // In a folder of mixed files, one whose name and content agree on another format is read in that one.
     const { stated = own } = this;
-    const isOther = head && own !== stated && stated !== 'lines' && own === this.recognition.looksLike(head);
+    const isOther =
+      head && own !== stated && !this.connectors[stated ?? '']?.insists && own === this.recognition.looksLike(head);
     if (stated !== undefined) return this.named(isOther ? own : stated);
     const typed = this.find(({ contentTypes }) => contentTypes.test(label.contentType ?? ''));
     // Servers call much text/plain that is not plain lines.
@@ -91,7 +92,8 @@ export class Formats {
     if (picked === undefined) {
       const connector = this.connectors[name];
       if (connector === undefined) throw new Fault('permanent', `There is no format "${name}".`);
-      const settings = (name === this.stated && this.settings) || connector.schema.parse({});
+      const settings = (name === this.stated && this.settings) || connector.schema.safeParse({}).data;
+      if (!settings) throw new Fault('pipeline', `The format ${name} needs settings: format: { ${name}: { … } }`);
       const encoding = name === this.stated ? this.settings?.encoding : undefined;
       picked = { name, format: connector.create(settings), encoding };
       this.made.set(name, picked);

@@ -55,10 +55,11 @@ async function whyAll(job: Job, last: Position, recipe: string, lastRun: string)
 
 /** A hash of all that decides what becomes of a row. Settings count as written, so that no secret goes into it. */
 async function recipeOf({ pipeline }: Job): Promise<string> {
-  const { file, params, assets } = pipeline.definition;
+  const { file, params, assets, plugins } = pipeline.definition;
   const { steps, id, sinks } = file.value as Record<string, unknown>;
   const destinations = [...pipeline.sinks.values()].map(({ destination }) => destination);
   const hash = createHash('sha256').update(toJson([steps, id, sinks, destinations, params]));
+  for (const { code } of plugins) hash.update(code);
   for (const asset of assets) {
     if (asset.kind === 'module') hash.update(await pipeline.assets.module(asset.path));
     for (const table of (asset.kind === 'table' && (await pipeline.assets.table(asset))) || [])

@@ -9,6 +9,7 @@ import type { StreamSource } from '../../core/source.ts';
 import { stateOf } from '../delivery/unit.ts';
 import { readRejects } from '../history.ts';
 import { assertPinned } from '../pipeline/pin.ts';
+import { isPluginStep } from '../pipeline/plugins.ts';
 import { padded, publishingKey, unitFolder } from '../store-layout.ts';
 import { rememberHoldings, unchangedRows } from './changes.ts';
 import { doubtOf } from './doubt.ts';
@@ -161,8 +162,9 @@ export class Publisher {
   private async *rejectsLackedBy(sink: string): AsyncIterable<Pick<Reject, 'id' | 'key'>[]> {
     const { from, steps = [] } = this.job.pipeline.definition.settings.sinks[sink] ?? {};
     if (from === 'rejects') return;
+    const { plugins } = this.job.pipeline.definition;
     // A reject has the id of the whole record, and the parts that a sink's own steps make of it have others.
-    const splits = steps.some((step) => 'explode' in step || 'script' in step);
+    const splits = steps.some((step) => 'explode' in step || 'script' in step || isPluginStep(plugins, step));
     for (const { kept } of this.rejectFiles().filter(
       (file) => file.kept.includes('/aggregate-rejects/') === (from !== undefined),
     )) {

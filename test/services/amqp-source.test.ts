@@ -1,14 +1,16 @@
 import { expect, test } from 'vitest';
+import { sources } from '../../connectors/sources/index.ts';
+import { streamContract } from '../../testing/index.ts';
 import { consume, localBroker, numbered, peek, queueSource, rabbitQueue, untilCaughtUp } from '../support/amqp.ts';
 import { relay } from '../support/amqp-relay.ts';
 import { newScope } from '../support/http-scope.ts';
-import { streamSourceContract } from '../support/source-contract.ts';
 
 const url = await localBroker();
 const bodies = (count) => numbered(count).map((record) => JSON.stringify(record));
 
-streamSourceContract(
-  'amqp',
+streamContract(
+  test,
+  sources.amqp,
   () => {
     const queue = rabbitQueue(url);
     return { settings: queue.settings, add: (records) => queue.send(records.map((record) => JSON.stringify(record))) };

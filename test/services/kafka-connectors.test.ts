@@ -2,6 +2,8 @@ import * as fc from 'fast-check';
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { partitionOf } from '../../connectors/sinks/kafka/partitioner.ts';
 import { Transactions } from '../../connectors/sinks/kafka/transactions.ts';
+import { sources } from '../../connectors/sources/index.ts';
+import { streamContract } from '../../testing/index.ts';
 import { newScope, TestAttempt } from '../support/http-scope.ts';
 import {
   drain,
@@ -18,7 +20,6 @@ import {
 } from '../support/kafka.ts';
 import { kafkaRelay } from '../support/kafka-relay.ts';
 import { freePort } from '../support/ports.ts';
-import { streamSourceContract } from '../support/source-contract.ts';
 
 const java = await javaClient();
 const { brokers } = java;
@@ -271,8 +272,9 @@ describe('the sink', () => {
   });
 });
 
-streamSourceContract(
-  'kafka',
+streamContract(
+  test,
+  sources.kafka,
   async () => {
     const topic = await java.topic({ partitions: 2 });
     const add = (records) =>

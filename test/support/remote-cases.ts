@@ -3,18 +3,19 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { registry } from '../../connectors/registry.ts';
+import { sources } from '../../connectors/sources/index.ts';
 import { openStorage } from '../../connectors/storage/index.ts';
 import { readAll } from '../../core/storage.ts';
 import { check } from '../../engine/check.ts';
 import { readFile } from '../../engine/reading/files.ts';
 import { proposePipeline } from '../../engine/sampling/propose.ts';
+import { sourceContract, streamContract } from '../../testing/index.ts';
 import { folder, jsonLines, launch, project, published, run, until } from './cli.ts';
 import { contents, DAWDLE, numbered } from './file-sink.ts';
 import { finiteRuns } from './finite-runs.ts';
 import { newReading, newSource, Rig } from './follow-rig.ts';
 import { newScope } from './http-scope.ts';
 import { open, previewOf } from './preview.ts';
-import { fileSourceContract, streamSourceContract } from './source-contract.ts';
 import { checkpoints, historiesOf, openRun, textsIn } from './temporal.ts';
 import { zipOf } from './zip.ts';
 
@@ -39,8 +40,8 @@ export function remoteSourceCases(newFolder): void {
     const add = (records) => put({ [`part-${records[0].n}.jsonl`]: jsonLines(records) });
     return { settings: { path: url, ...settings }, add };
   };
-  fileSourceContract('file', feed({}));
-  streamSourceContract('file', feed({ watch: { every: '20ms', quiet: '0' } }), { size: 4000 });
+  sourceContract(test, sources.file, feed({}));
+  streamContract(test, sources.file, feed({ watch: { every: '20ms', quiet: '0' } }), { size: 4000 });
 
   describe('a source on the server', () => {
     test('is a file, a folder or a glob, with neither hidden files nor its own output', async () => {

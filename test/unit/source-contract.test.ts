@@ -1,8 +1,10 @@
 // The brokers' sources meet the same contract in kafka-connectors.test.ts and amqp-source.test.ts.
+import { describe, test } from 'vitest';
+import { sources } from '../../connectors/sources/index.ts';
+import { sourceContract, streamContract } from '../../testing/index.ts';
 import { apiServer } from '../support/api-server.ts';
 import { jsonLines, writeFiles } from '../support/cli.ts';
 import { feedServer, temporaryFolder } from '../support/http-scope.ts';
-import { fileSourceContract, streamSourceContract } from '../support/source-contract.ts';
 
 const inFolder = (settings) => () => {
   const path = temporaryFolder();
@@ -29,9 +31,14 @@ const inPages = (pages) => async () => {
   return { settings: { url, pages }, add: (records) => all.push(...records) };
 };
 
-fileSourceContract('file', inFolder({}));
-fileSourceContract('http', onServer({}));
-fileSourceContract('http', inPages(undefined));
-fileSourceContract('http', inPages({ query: { at: 'read' } }));
-streamSourceContract('file', inFolder({ watch: { every: '5ms', quiet: '0' } }), { size: 4000 });
-streamSourceContract('http', onServer({ follow: { every: '10ms' } }), { size: 6000 });
+describe.each([
+  ['a folder', sources.file, inFolder({})],
+  ['a download', sources.http, onServer({})],
+  ['pages with links', sources.http, inPages(undefined)],
+  ['pages by offset', sources.http, inPages({ query: { at: 'read' } })],
+])('%s', (_, source, feed) => sourceContract(test, source, feed, { size: 30 }));
+
+describe.each([
+  ['a watched folder', sources.file, inFolder({ watch: { every: '5ms', quiet: '0' } }), 4000],
+  ['a followed file', sources.http, onServer({ follow: { every: '10ms' } }), 6000],
+])('%s', (_, source, feed, size) => streamContract(test, source, feed, { size }));

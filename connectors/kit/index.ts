@@ -1,0 +1,21 @@
+// What a plug-in imports from 'penstock'.
+export * as z from 'zod';
+export type { Attempt } from '../../core/attempt.ts';
+export type { Blob, BlobFormat, BlobRows } from '../../core/blob.ts';
+export type { Connector, Context, FormatConnector, Plugin } from '../../core/connector.ts';
+export { EVERYTHING, type Need, NOTHING, needOf } from '../../core/expression.ts';
+export { Fault, type FaultKind } from '../../core/faults.ts';
+export type { Format, Output, Parser } from '../../core/format.ts';
+export { fromJson, type Json, toJson } from '../../core/json.ts';
+export type { Batch, Item, Row } from '../../core/records.ts';
+export type { RunScope } from '../../core/run.ts';
+export * as setting from '../../core/settings.ts';
+export type { BatchWriter, Entry, Refusal, Sink, Writer, WriterContext } from '../../core/sink.ts';
+export type { FileSource, Reading, Source, SplitSource, Splitter, StreamSource } from '../../core/source.ts';
+export type { Step } from '../../core/step.ts';
+export { httpFault } from './calls.ts';
+export { defineFormat, type FormatDefinition } from './format.ts';
+export type { Page } from './pages.ts';
+export { defineSink, type SendContext, type SinkDefinition } from './sink.ts';
+export { defineSource, type ReadContext, type SourceDefinition } from './source.ts';
+export { defineStep, type StepDefinition } from './step.ts';
