@@ -73,7 +73,7 @@ export async function filledFeed<Made extends Source>(
 export class TestAttempt implements Attempt {
   readonly token = randomUUID();
   readonly stop = new AbortController();
-  readonly signal = this.stop.signal;
+  readonly signal: AbortSignal = this.stop.signal;
   readonly resume: Json;
   saved: Json;
   report: Attempt['report'] = () => {};

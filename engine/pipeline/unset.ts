@@ -1,7 +1,7 @@
 // A pipeline's tests run without its secrets, and its settings must still be valid.
 import * as z from 'zod';
 import { isFields } from '../../core/records.ts';
-import { alternatives, below, kindOf } from './schema-paths.ts';
+import { alternatives, below, kindOf, typed } from './schema-paths.ts';
 import type { Path } from './yaml-file.ts';
 
 const SPECIMENS = ['https://unset.invalid', 'unset@unset.invalid', '1s', '1MB', 'true'];
@@ -36,6 +36,6 @@ export function withoutUnset(settings: unknown, schema: z.ZodType, unset: Readon
 function specimen(text: string, schemas: z.ZodType[]): unknown {
   const words = schemas.flatMap((schema) => (schema instanceof z.ZodEnum ? schema.options : []));
   const own = kindOf(schemas) === 'url' && !URL.canParse(text) ? [] : [text];
-  const candidates = [...own, ...SPECIMENS, ...words, text];
+  const candidates = [...own, ...SPECIMENS, ...words, text].map((one) => typed(one, schemas));
   return candidates.find((one) => schemas.some((schema) => schema.safeParse(one).success)) ?? text;
 }
