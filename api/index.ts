@@ -1,10 +1,11 @@
 // Scripts import 'penstock' too, and are bundled. So nothing here loads the program before it is called.
 import type { Report } from '../core/report.ts';
+import type { Parts } from './parts.ts';
 import type { Preview, PreviewOptions, RunOptions, Worker, WorkerOptions } from './types.ts';
 
 type Launch = typeof import('./launch.ts');
 
-async function call<T>(work: string, act: (parts: Launch['program']['parts']) => Promise<T>): Promise<T> {
+async function call<T>(work: string, act: (parts: Parts) => Promise<T>): Promise<T> {
   const { program, keep }: Launch = await import(import.meta.resolve('penstock/launch.js'));
   const result = await act(program.parts);
   keep(work);

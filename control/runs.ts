@@ -11,11 +11,9 @@ import {
 } from '@temporalio/client';
 import { FAILURE_TYPES, type IngestInput } from '../core/protocol.ts';
 import type { Report } from '../core/report.ts';
+import { summaryOf, WORKFLOW_TASK_TIMEOUT } from '../core/start.ts';
 import { isSamePath, pathOf } from '../engine/ownership/location.ts';
 import { nameIn, type PipelineFile } from '../engine/pipeline/catalog.ts';
-
-/** A worker that dies with a workflow task in hand holds the run up for this long. */
-export const WORKFLOW_TASK_TIMEOUT = '5s';
 
 export interface Start {
   workflowId: string;
@@ -33,11 +31,6 @@ export interface Ending {
   /** The pipeline file or the input is what was wrong. */
   invalid?: boolean;
   report?: Report | undefined;
-}
-
-export function summaryOf({ pipeline, params = {}, replay }: IngestInput): string {
-  const given = Object.entries(params).map(([name, value]) => `${name}=${value}`);
-  return [pipeline, ...(replay ? ['(replay of rejects)'] : []), ...given].join(' ').slice(0, 120);
 }
 
 /** Starts a run, or joins the open one with this id. */

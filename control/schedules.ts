@@ -7,10 +7,10 @@ import {
   type ScheduleOptions,
 } from '@temporalio/client';
 import { Fault, messageOf } from '../core/faults.ts';
+import { summaryOf, WORKFLOW_TASK_TIMEOUT } from '../core/start.ts';
 import { isSamePath } from '../engine/ownership/location.ts';
 import type { Head } from '../engine/pipeline/definition.ts';
 import { cronExpressions } from './cron.ts';
-import { summaryOf, WORKFLOW_TASK_TIMEOUT } from './runs.ts';
 
 type Schedule = NonNullable<Head['schedule']>;
 

@@ -1,11 +1,12 @@
 // Bundles the program into dist/. Each of a worker's threads loads its code anew, and one file loads in a third of
-// the time of several hundred. A library under `dependencies` stays outside, but for Temporal's; any other is bundled.
+// the time of several hundred. A library under `dependencies` stays outside, but for Temporal's and zod; any other
+// is bundled. Users install zod only for its types.
 import { chmod, copyFile, readFile, rm, writeFile } from 'node:fs/promises';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import asc from 'assemblyscript/asc';
 import { type BuildOptions, build } from 'esbuild';
 import { inPackage } from '../engine/installation.ts';
-import { licencesOf } from './licences.ts';
+import { billOfMaterials, librariesOf, licenceTexts } from './libraries.ts';
 import { lateImports, leanKafka, separateKit } from './plugins.ts';
 import { temporalSdk } from './temporal-sdk.ts';
 
@@ -19,7 +20,7 @@ const shared = {
   metafile: true,
   logLevel: 'warning',
 } satisfies BuildOptions;
-const outside = Object.keys(dependencies).filter((name) => !name.startsWith('@temporalio/'));
+const outside = Object.keys(dependencies).filter((name) => !name.startsWith('@temporalio/') && name !== 'zod');
 // ssh2 does without its native add-ons, which are built for one machine.
 outside.push('*/sshcrypto.node', '*/cpufeatures.node');
 const forNode = { ...shared, platform: 'node', target: 'node26', external: outside } as const;
@@ -42,13 +43,27 @@ async function compileScanners(): Promise<void> {
   if (error) throw error;
 }
 
-await rm(inPackage('dist'), { recursive: true, force: true });
-const [workflows, ...built] = await Promise.all([
-  bundleWorkflowCode({
+async function bundleWorkflows(): Promise<{ code: string; inputs: string[] }> {
+  const inputs: string[] = [];
+  const { code } = await bundleWorkflowCode({
     workflowsPath: inPackage('workflows/index.ts'),
     logger: new DefaultLogger('WARN'),
-    webpackConfigHook: (config) => ({ ...config, devtool: 'inline-nosources-cheap-source-map' }),
-  }),
+    webpackConfigHook(config) {
+      config.plugins?.push((compiler) =>
+        compiler.hooks.done.tap('inputs', ({ compilation }) => {
+          for (const module of compilation.modules) inputs.push(module.nameForCondition() ?? '');
+        }),
+      );
+      return { ...config, devtool: 'inline-nosources-cheap-source-map' };
+    },
+  });
+  return { code, inputs };
+}
+
+await rm(inPackage('dist'), { recursive: true, force: true });
+const [workflows, ...built] = await Promise.all([
+  bundleWorkflows(),
+  build({ ...shared, entryPoints: { child: 'workflows/child.ts' }, packages: 'external' }),
   build({
     ...forNode,
     entryPoints: [
@@ -100,10 +115,14 @@ const { import: $import = (url) => import(url), parts: $loaded } = module;`,
 await Promise.all(['dist/program.cjs', 'dist/workers/thread.cjs'].map((path) => makeCacheable(inPackage(path))));
 await compileScanners();
 await writeFile(inPackage('dist/workflows.js'), workflows.code);
-await writeFile(
-  inPackage('dist/THIRD-PARTY-LICENSES.txt'),
-  await licencesOf(built.flatMap(({ metafile }) => Object.keys(metafile.inputs))),
-);
+const libraries = await librariesOf([
+  ...built.flatMap(({ metafile }) => Object.keys(metafile.inputs)),
+  ...workflows.inputs,
+  // Its standard library is compiled into the scanners.
+  'node_modules/assemblyscript',
+]);
+await writeFile(inPackage('dist/THIRD-PARTY-LICENSES.txt'), licenceTexts(libraries));
+await writeFile(inPackage('dist/sbom.cdx.json'), await billOfMaterials(libraries));
 // The SDK's library for source maps looks for this beside itself.
 await copyFile(inPackage('node_modules/source-map/lib/mappings.wasm'), inPackage('dist/mappings.wasm'));
 await chmod(inPackage('dist/cli/main.js'), 0o755);

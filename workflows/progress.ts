@@ -1,6 +1,7 @@
-import { defineQuery, defineSignal, setCurrentDetails, setHandler } from '@temporalio/workflow';
+import { setCurrentDetails, setHandler } from '@temporalio/workflow';
 import { forTemporal } from '../core/aggregate.ts';
 import type { Phase, Progress } from '../core/report.ts';
+import { pauseSignal, progressQuery, resumeSignal } from './controls.ts';
 import { groupsOf } from './ledger.ts';
 import type { State } from './state.ts';
 
@@ -51,10 +52,10 @@ export function serveControls(state: State): void {
     state.paused = paused;
     showProgress(state);
   };
-  setHandler(defineQuery<Progress>('progress'), () => ({ ...countsOf(state), aggregates: aggregatesOf(state) }), {
+  setHandler(progressQuery, () => ({ ...countsOf(state), aggregates: aggregatesOf(state) }), {
     description: 'Phase, units, counts, rate and partial aggregates',
   });
-  setHandler(defineSignal('pause'), pausing(true), { description: 'Stop reading at the next checkpoint' });
-  setHandler(defineSignal('resume'), pausing(false), { description: 'Go on after a pause' });
+  setHandler(pauseSignal, pausing(true), { description: 'Stop reading at the next checkpoint' });
+  setHandler(resumeSignal, pausing(false), { description: 'Go on after a pause' });
   showProgress(state);
 }
