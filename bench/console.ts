@@ -1,7 +1,7 @@
 // Times the console's answers over a large collection and many rejects: `node bench/console.ts [--scale 0.01]`.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { copyFile, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -41,6 +41,7 @@ async function load(collection: string): Promise<void> {
   await writeAcceptedLoans(join(dir, 'loans.csv'), documents + rejects, { edit: spoilt });
   await writeZipCentroids(join(dir, 'zip3.csv'));
   const example = parse(await readFile(join(REPOSITORY, 'examples/loans/loans.yaml'), 'utf8'), { schema: 'failsafe' });
+  await copyFile(join(REPOSITORY, 'examples/loans/steps.yaml'), join(dir, 'steps.yaml'));
   const params = { ...example.params, files: 'loans.csv', zips: 'zip3.csv', collection };
   await writeFile(join(dir, `${collection}.yaml`), stringify({ ...example, params, rejects: { max: '10%' } }));
   await penstock('run', `${collection}.yaml`);

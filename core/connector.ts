@@ -16,7 +16,7 @@ export interface Context {
   pipeline: string;
   /** A sink's name; for others, the place in the file, such as `steps[2].map`. */
   name: string;
-  /** The pipeline file's folder on this machine. Relative paths start there. */
+  /** The folder of the file that holds the settings, on this machine. Relative paths start there. */
   directory: string;
   /** A folder on this machine for what can be fetched or made again. */
   localCache: string;

@@ -4,6 +4,9 @@ const MB = 1024 * 1024;
 export const LIMITS = {
   /** The bytes of one record, or of one message. */
   recordBytes: 32 * MB,
+  /** A pipeline's file, or one of included steps; and how many of those one pipeline may read. */
+  pipelineBytes: MB,
+  includes: 200,
   /** Arrays, objects or elements inside one another. */
   depth: 500,
   /** Characters that XML entities may add to one record. */

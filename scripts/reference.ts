@@ -2,6 +2,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { registry } from '../connectors/registry.ts';
 import { type JsonSchema, jsonSchemaOf, pipelineJsonSchema } from '../engine/pipeline/json-schema.ts';
+import { include } from '../engine/pipeline/schema.ts';
 
 const KINDS: Record<string, string> = {
   flag: 'true or false',
@@ -75,24 +76,27 @@ function reference(file: JsonSchema): string {
   const hasSection = (path: string): boolean =>
     /^(source|format|steps|sinks\.<name>\.steps)\./.test(path) || path.replace('sinks.<name>.', '') in sinks;
   const formatSchemas = file.properties?.format?.anyOf?.at(-1)?.properties;
-  const sections = Object.entries({ Source: sources, Format: formats, Step: steps, Sink: sinks }).flatMap(
-    ([role, kinds]) => [
-      `## ${role}s`,
-      ...Object.entries(kinds).flatMap(([kind, connector]) => {
-        // The file's schema adds `encoding` to each format's own.
-        const isFormat = 'extensions' in connector;
-        const chosenBy = isFormat
-          ? ` Chosen for: ${connector.extensions.map((end: string) => `\`.${end}\``).join(', ')}.`
-          : '';
-        const settings = (isFormat && formatSchemas?.[kind]) || jsonSchemaOf(connector.schema);
-        return [
-          `### ${role} \`${kind}\``,
-          connector.summary + (connector.extensions?.length ? chosenBy : ''),
-          table(settings),
-        ];
-      }),
-    ],
-  );
+  const sections = Object.entries({
+    Source: sources,
+    Format: formats,
+    Step: { ...steps, include },
+    Sink: sinks,
+  }).flatMap(([role, kinds]) => [
+    `## ${role}s`,
+    ...Object.entries(kinds).flatMap(([kind, connector]) => {
+      // The file's schema adds `encoding` to each format's own.
+      const isFormat = 'extensions' in connector;
+      const chosenBy = isFormat
+        ? ` Chosen for: ${connector.extensions.map((end: string) => `\`.${end}\``).join(', ')}.`
+        : '';
+      const settings = (isFormat && formatSchemas?.[kind]) || jsonSchemaOf(connector.schema);
+      return [
+        `### ${role} \`${kind}\``,
+        connector.summary + (connector.extensions?.length ? chosenBy : ''),
+        table(settings),
+      ];
+    }),
+  ]);
   return `${[INTRODUCTION, '## The file', table(file, hasSection), ...sections].join('\n\n')}\n`;
 }
 

@@ -75,7 +75,7 @@ async function throughSteps(pipeline: Pipeline, flow: Flow, read: Row[]): Promis
   const routes = [{ name: 'out', stage: 'out', when: undefined, otherwise: false, steps: [], reads: NOTHING }];
   const stages: Sampled[] = [];
   let rows = read;
-  for (const steps of [[], ...flow.steps.map((stage) => [stage])]) {
+  for (const steps of [[], ...flow.stepEnds.map((end, at) => flow.steps.slice(flow.stepEnds[at - 1] ?? 0, end))]) {
     const batches = [{ rows, position: 0 }];
     const rejects: Sampled['rejects'] = [];
     rows = [];

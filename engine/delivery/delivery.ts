@@ -62,7 +62,7 @@ export class Delivery {
   }
 
   get steps(): number[] {
-    return [...this.router.passed];
+    return this.router.steps;
   }
 
   get misses(): Misses {

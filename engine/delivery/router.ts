@@ -60,7 +60,7 @@ export class Router {
     this.flow = flow;
     this.context = context;
     this.counts = { ...(before?.counts ?? noCounts()) };
-    this.passed = flow.steps.map((_, at) => before?.steps[at] ?? 0);
+    this.passed = flow.steps.map((_, at) => before?.steps[flow.stepEnds.indexOf(at + 1)] ?? 0);
     this.misses = { ...before?.misses };
     this.watches = watch.over(flow);
     this.branches = flow.routes.map(() => []);
@@ -69,6 +69,11 @@ export class Router {
       if (outlet) outlet.onRefusal = (item, reason) => this.refused(item.whole ?? item, route, route.stage, reason);
       return outlet;
     });
+  }
+
+  /** Records that have come out of each step in the pipeline's own file. */
+  get steps(): number[] {
+    return this.flow.stepEnds.map((end) => this.passed[end - 1] ?? this.counts.read);
   }
 
   /** Rows in a `lane` have their `seq` already. Others get theirs from `seq` on. */

@@ -3,6 +3,7 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { glob } from 'tinyglobby';
 import { isMap, isSeq, parseDocument } from 'yaml';
 import { codeOf, Fault, messageOf } from '../../core/faults.ts';
+import { LIMITS } from '../../core/limits.ts';
 import { schemeOf } from '../../core/url.ts';
 import { suggest } from '../nearest.ts';
 import { nameOf, readHead } from './definition.ts';
@@ -21,13 +22,11 @@ export interface PipelineFile {
   directory: string;
 }
 
-const LARGEST_BYTES = 1024 * 1024;
-
 export async function readPipelineFile(path: string, name = path): Promise<PipelineFile> {
   if (schemeOf(path))
     throw new Fault('pipeline', 'A pipeline is a file on this machine. To make one for a URL, use penstock init.');
   try {
-    if ((await stat(path)).size > LARGEST_BYTES) throw new Error('it is too large to be one. Is it the data?');
+    if ((await stat(path)).size > LIMITS.pipelineBytes) throw new Error('it is too large to be one. Is it the data?');
     return { name, text: await readFile(path, 'utf8'), directory: dirname(resolve(path)) };
   } catch (error) {
     const why = codeOf(error) === 'ENOENT' ? 'there is no such file.' : messageOf(error);

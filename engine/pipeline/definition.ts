@@ -11,6 +11,7 @@ import { schemeOf } from '../../core/url.ts';
 import { analyse } from '../expressions/analyse.ts';
 import { suggest } from '../nearest.ts';
 import { declaredOwner } from '../ownership/tags.ts';
+import { fromFolder, PipelineText } from './pipeline-text.ts';
 import { namesIn, Placeholders } from './placeholders.ts';
 import { isPluginStep, type LoadedPlugin, loadPlugins } from './plugins.ts';
 import { type Choice, headShape, type PipelineSettings, pipelineSchema } from './schema.ts';
@@ -33,7 +34,7 @@ export interface Asset {
 /** A pipeline file, checked, with its placeholders filled for one run on this machine. */
 export interface Definition {
   name: string;
-  file: YamlFile;
+  file: PipelineText;
   directory: string;
   settings: PipelineSettings;
   /** The connectors that the settings may name, with those of the plug-ins. */
@@ -66,30 +67,35 @@ export function nameOf(path: string): string {
 }
 
 export async function define(
-  source: { name: string; text: string; directory: string; pinnedPlugins?: string[] },
+  source: { name: string; text: string; directory: string; pinnedPlugins?: string[]; includes?: string[] },
   given: Record<string, string>,
   builtIn: Registry,
   { offline = false } = {},
 ): Promise<Definition> {
-  const file = new YamlFile(source.name, source.text);
-  const head = readHead(file);
+  const own = new YamlFile(source.name, source.text);
+  const head = readHead(own);
   const { registry, plugins } = await loadPlugins(
-    { file, directory: source.directory, names: head.plugins ?? [], pinned: source.pinnedPlugins },
+    { file: own, directory: source.directory, names: head.plugins ?? [], pinned: source.pinnedPlugins },
     builtIn,
   );
-  const placeholders = placeholdersOf(file, head, source.directory, given, offline);
+  const placeholders = placeholdersOf(own, head, source.directory, given, offline);
+  const fill = (text: string): string => placeholders.fill(text);
+  const file = new PipelineText(own, { directory: source.directory, fill, pinned: source.includes });
   const schema = pipelineSchema(registry);
   const assets: Asset[] = [];
   const written = { ...(file.value as object), tests: [] };
   const filled = prepare(written, alternatives(schema), [], (text, kind, path) =>
     located(file, path, () => {
       if (Object.hasOwn(headShape, path[0] as string)) return text;
-      if (kind === 'expression') return checkExpression(file, path, text);
-      if (kind === 'pageExpression') return checkExpression(file, path, text, PAGE_NAMES);
-      if (kind === 'json' && JSON_LITERAL.test(text) && file.isPlain(path)) return fromJson(text);
+      const { file: holder, at } = file.locate(path);
+      if (kind === 'expression') return checkExpression(holder, at, text);
+      if (kind === 'pageExpression') return checkExpression(holder, at, text, PAGE_NAMES);
+      if (kind === 'json' && JSON_LITERAL.test(text) && holder.isPlain(at)) return fromJson(text);
       const value = placeholders.fill(text, kind === 'table' && /^(https?:|\$\{)/i.test(text) ? 'url' : kind);
-      if (kind === 'module' || kind === 'table') assets.push({ kind, path: value, at: path });
-      return value;
+      if (kind !== 'module' && kind !== 'table') return value;
+      const whole = fromFolder(file.folderOf(path), value);
+      assets.push({ kind, path: whole, at: path });
+      return whole;
     }),
   );
   const settings = validate(file, schema, withoutUnset(filled, schema, placeholders.unset));
@@ -112,7 +118,7 @@ export async function define(
   };
 }
 
-function ownerOf(file: YamlFile, filled: string, params: Record<string, string>): Definition['owner'] {
+function ownerOf(file: PipelineText, filled: string, params: Record<string, string>): Definition['owner'] {
   const names = namesIn((file.value as { owner: string }).owner);
   const other = names.find((name) => !Object.hasOwn(params, name));
   if (other !== undefined) throw file.fault(['owner'], `it can name only parameters. Put ${other} under params.`);
@@ -131,7 +137,7 @@ function prepare(value: unknown, schemas: z.ZodType[], path: Path, scalar: Scala
   return value ? typed(scalar(String(value), kindOf(schemas), path), schemas) : emptyValue(schemas);
 }
 
-function located<T>(file: YamlFile, path: Path, work: () => T): T {
+function located<T>(file: Pick<YamlFile, 'fault'>, path: Path, work: () => T): T {
   try {
     return work();
   } catch (error) {
@@ -178,7 +184,7 @@ function placeholdersOf(
   return placeholders;
 }
 
-function checkRouting(file: YamlFile, { sinks, aggregates }: PipelineSettings): void {
+function checkRouting(file: PipelineText, { sinks, aggregates }: PipelineSettings): void {
   const flows = [...Object.keys(aggregates), 'rejects'];
   if ('rejects' in aggregates) throw file.fault(['aggregates', 'rejects'], 'this name is taken by the rejects.');
   for (const [name, { from, when, otherwise }] of Object.entries(sinks)) {
@@ -197,7 +203,7 @@ function checkRouting(file: YamlFile, { sinks, aggregates }: PipelineSettings): 
 }
 
 /** A condition or a step may be what ends a loop. With neither, every record would come round for ever. */
-function checkLoop(file: YamlFile, { source, steps, sinks }: PipelineSettings, plugins: LoadedPlugin[]): void {
+function checkLoop(file: PipelineText, { source, steps, sinks }: PipelineSettings, plugins: LoadedPlugin[]): void {
   const address = (settings: unknown): string => {
     const { topic, queue, brokers, url } = settings as Record<string, unknown>;
     return JSON.stringify([topic, queue, brokers, url]);

@@ -7,7 +7,7 @@ import { type Aggregate, compileAggregate, isWindowed } from '../aggregates/aggr
 import { Segment } from '../compile/segment.ts';
 import type { Pipeline } from './pipeline.ts';
 import { type Choice, chosen } from './schema.ts';
-import { type Path, pathText } from './yaml-file.ts';
+import type { Path } from './yaml-file.ts';
 
 export interface Stage {
   /** Its place in the file. */
@@ -35,6 +35,8 @@ export interface Route {
 /** All that happens to one kind of record. */
 export interface Flow {
   steps: Stage[];
+  /** For each step in the pipeline's own file: how many of `steps` there are up to its end. An `include` has several. */
+  stepEnds: number[];
   id: Expression;
   /** The `id` setting, if the file has one. */
   idSource: string | undefined;
@@ -81,6 +83,7 @@ export async function compileFlow(pipeline: Pipeline, from: string | undefined):
   const policy = isSource && source.kind === 'stream' ? source.tombstones : undefined;
   return flowOf({
     steps,
+    stepEnds: isSource ? pipeline.definition.file.stepEnds : [],
     id,
     idSource,
     idIsKey: isSource && idSource === undefined && 'key' in source,
@@ -134,7 +137,7 @@ async function compileSteps(pipeline: Pipeline, choices: Choice[], path: Path, s
   const stages: Stage[] = [];
   for (const [at, choice] of choices.entries()) {
     const step = await pipeline.make(steps, choice, [...path, at], { shared });
-    stages.push({ name: pathText([...path, at, chosen(choice, steps).kind]), step });
+    stages.push({ name: pipeline.definition.file.stageName([...path, at, chosen(choice, steps).kind]), step });
   }
   return stages;
 }

@@ -18,6 +18,8 @@ interface Pinned {
   text: string;
   /** The hash of each plug-in's code. */
   plugins?: string[];
+  /** The text of each included file. */
+  includes?: string[];
   /** A table from a server has `files` in place of a hash. */
   assets: { hash?: string; size?: number; files?: SourceFile[] }[];
 }
@@ -35,7 +37,8 @@ export async function snapshot(file: PipelineFile, definition: Definition): Prom
   const contents = await Promise.all(definition.assets.map((asset) => contentOf(onDisk, asset)));
   const assets = contents.map((content) => content && { hash: digest(content), size: content.length });
   const plugins = definition.plugins.map(({ code }) => digest(code));
-  const hash = digest(JSON.stringify([file.text, assets, ...plugins]));
+  const includes = definition.file.included;
+  const hash = digest(JSON.stringify([file.text, assets, ...plugins, ...includes]));
   return {
     hash,
     async save(store, runId, fetch) {
@@ -52,6 +55,7 @@ export async function snapshot(file: PipelineFile, definition: Definition): Prom
         name: file.name,
         text: file.text,
         plugins,
+        includes,
         assets: await Promise.all(definition.assets.map(keep)),
       };
       // A superseded attempt must not put another version of a table in place.

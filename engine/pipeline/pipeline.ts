@@ -26,7 +26,7 @@ import { isRemote, tableFault, tableSource } from './remote-tables.ts';
 import { chosen } from './schema.ts';
 import { serviceAddress } from './services.ts';
 import type { Path } from './yaml-file.ts';
-import { pathText, valueAt } from './yaml-file.ts';
+import { valueAt } from './yaml-file.ts';
 
 interface Surroundings {
   places: Places;
@@ -114,7 +114,7 @@ export class Pipeline {
     } catch (error) {
       const { file } = this.definition;
       const { kind: faultKind, message, trace } = redactedFault(error, this.redact);
-      if (error instanceof Fault && (faultKind !== 'pipeline' || message.startsWith(`${file.name}:`))) {
+      if (error instanceof Fault && (faultKind !== 'pipeline' || file.isPlaced(message))) {
         throw new Fault(faultKind, message, undefined, trace);
       }
       throw new Fault('pipeline', file.fault([...path, kind], message).message, undefined, trace);
@@ -122,10 +122,11 @@ export class Pipeline {
   }
 
   context(path: Path): Context {
-    const { name, directory, file } = this.definition;
+    const { name, file } = this.definition;
+    const directory = resolve(this.definition.directory, file.folderOf(path));
     return {
       pipeline: name,
-      name: pathText(path),
+      name: file.stageName(path),
       directory,
       localCache: cacheHome(),
       written: valueAt(file.value, path),

@@ -14,7 +14,7 @@ import { spoolInto } from '../reading/reading.ts';
 import type { Asset } from './definition.ts';
 import type { Pipeline } from './pipeline.ts';
 import { redactedFault } from './redact.ts';
-import { pathText, valueAt } from './yaml-file.ts';
+import { valueAt } from './yaml-file.ts';
 
 type Access = { ssh?: unknown; headers?: unknown };
 
@@ -89,5 +89,10 @@ function refuseIfLarge(bytes: number): void {
 /** Names the setting that a source's fault is about. */
 export function tableFault(pipeline: Pipeline, { at }: Asset, error: unknown): Fault {
   const { kind, message, retryAfterMs, trace } = redactedFault(error, pipeline.redact);
-  return new Fault(kind, `${pathText(at)}: ${message.replace('source.file.path', 'its address')}`, retryAfterMs, trace);
+  return new Fault(
+    kind,
+    `${pipeline.definition.file.stageName(at)}: ${message.replace('source.file.path', 'its address')}`,
+    retryAfterMs,
+    trace,
+  );
 }

@@ -1,6 +1,17 @@
 import * as z from 'zod';
 import type { Registry } from '../../core/connector.ts';
-import { asset, count, duration, expression, flag, type Share, share, size, text } from '../../core/settings.ts';
+import {
+  asset,
+  count,
+  duration,
+  expression,
+  flag,
+  localPath,
+  type Share,
+  share,
+  size,
+  text,
+} from '../../core/settings.ts';
 import { testsSchema } from '../tests/schema.ts';
 
 /** An object in which one key names a connector and holds its settings. */
@@ -62,6 +73,12 @@ function oneOf(kinds: Record<string, { schema: z.ZodType; summary: string }>, be
     .meta({ choices: names });
 }
 
+/** No connector: see `PipelineText`. */
+export const include = {
+  summary: 'Stands for the steps in another file. Paths in that file start at its own folder.',
+  schema: localPath().describe('A YAML file with a list of steps.'),
+};
+
 const chartSchema = z.strictObject({
   x: text().describe('A field in Solr. Its type picks the chart: bars, a map, a histogram or a time line.'),
   y: text().optional().describe('A second field, to count against the first.'),
@@ -102,7 +119,7 @@ export function pipelineSchema(registry: Registry): z.ZodType<PipelineSettings> 
     kind,
     { schema: blob ? schema : schema.safeExtend({ encoding }), summary },
   ]);
-  const steps = z.array(oneOf(registry.steps));
+  const steps = z.array(oneOf({ ...registry.steps, include }));
   const routing = {
     when: expression().optional().describe('Take only the records for which this is true.'),
     otherwise: flag().optional().describe('Take the records that no `when` matched.'),

@@ -16,14 +16,14 @@ const SHAPES: Record<string, string> = {
   boolean: 'true or false',
 };
 
-/** Checks a value from `file`, and throws one Fault with the line and column of each mistake. */
-export function validate<T>(file: YamlFile, schema: z.ZodType<T>, value: unknown): T {
+/** Checks a value from `text`, and throws one Fault with the line and column of each mistake. */
+export function validate<T>(text: Pick<YamlFile, 'locate'>, schema: z.ZodType<T>, value: unknown): T {
   const result = schema.safeParse(value, { reportInput: true });
   if (result.success) return result.data;
   const issues = result.error.issues.flatMap((issue) => narrow(issue, []));
   // A misspelt key also leaves the right one missing, which would be the same mistake told twice.
   const unknown = issues.filter(({ code }) => code === 'unrecognized_keys');
-  const lines = (unknown.length > 0 ? unknown : issues).flatMap((issue) => explain(file, schema, issue));
+  const lines = (unknown.length > 0 ? unknown : issues).flatMap((issue) => explain(text, schema, issue));
   throw new Fault('pipeline', lines.join('\n'));
 }
 
@@ -38,11 +38,11 @@ function narrow(issue: Issue, prefix: Path): Issue[] {
   return branch ? branch.flatMap((inner) => narrow(inner, path)) : [{ ...issue, path }];
 }
 
-function explain(file: YamlFile, schema: z.ZodType, issue: Issue): string[] {
-  const { path } = issue;
+function explain(text: Pick<YamlFile, 'locate'>, schema: z.ZodType, issue: Issue): string[] {
+  const { file, at: path } = text.locate(issue.path);
   const where = pathText(path) || 'the pipeline';
   if (issue.code === 'unrecognized_keys') {
-    const known = keysOf(path.reduce(below, alternatives(schema)));
+    const known = keysOf(issue.path.reduce(below, alternatives(schema)));
     return issue.keys.map((key) =>
       file.describe([...path, key], `unknown key "${key}" in ${where}.${suggest(key, known)}`, 'key'),
     );

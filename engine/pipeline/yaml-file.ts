@@ -81,9 +81,9 @@ export class YamlFile {
     return this.place(this.offsetOf(path, 'value'));
   }
 
-  /** What messages and rejects call the step at a path. */
-  stageName(path: Path): string {
-    return pathText(path);
+  /** As `PipelineText.locate`, for a file by itself. */
+  locate(at: Path): { file: YamlFile; at: Path } {
+    return { file: this, at };
   }
 
   /** One line for a mistake at a path, or at the last key of it. */

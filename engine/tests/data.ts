@@ -67,8 +67,9 @@ export class TestData {
       return yield* pipeline.reading(need, pipeline.plainInputs).text(label, this.disk.read(key), { format: 'json' });
     }
     const [text, reading] = [data as string, pipeline.reading(need)];
+    // The byte order mark says that it is UTF-8, whatever encoding the feed has.
     if (text.includes('\n'))
-      return yield* reading.file({ ...(await this.spool(fileName ?? 'input', text)), alone: true });
+      return yield* reading.file({ ...(await this.spool(fileName ?? 'input', `\uFEFF${text}`)), alone: true });
     const files = this.registry.sources.file as Registry['sources'][string];
     const settings = { path: text };
     this.pathOf(text, at);

@@ -45,3 +45,28 @@ sinks:
       path: ${out}/archive
       partition:
         country: r.country
+tests:
+  - name: routes by country, and rejects an amount of zero
+    input: |
+      <activity>
+        <event txId="1" type="purchase" at="2024-01-01T09:30:00+01:00">
+          <customer customerId="7"><countryCode>IE</countryCode></customer>
+          <amount currency="EUR">12.50</amount>
+        </event>
+        <event txId="2" type="refund" at="2024-01-01T10:00:00Z">
+          <customer customerId="8"><countryCode>GB</countryCode></customer>
+          <amount currency="GBP">0.00</amount>
+        </event>
+      </activity>
+    expect:
+      irish:
+        - txId: "1"
+          type: purchase
+          at: 2024-01-01T08:30:00.000Z
+          customerId: "7"
+          country: IE
+          amount: 12.5
+          currency: EUR
+      british: []
+      archive: 1
+      rejected: [{ reason: the amount must be above zero }]

@@ -14,3 +14,9 @@ sinks:
     when: r.amount >= 300
     log:
       template: Customer {{customerId}} made a {{type}} of {{amount}} {{currency}}
+tests:
+  - name: keeps every event, and prints those from 300 up
+    input: [{ txId: "1", amount: 299.99 }, { txId: "2", amount: 300 }]
+    expect:
+      kept: 2
+      large: [{ txId: "2", amount: 300 }]

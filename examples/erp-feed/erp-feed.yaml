@@ -26,3 +26,10 @@ sinks:
     amqp:
       queue: ${queue}
       recordsPerMessage: 1 # more puts a group of lines in each message
+tests:
+  - name: reads a German amount
+    input: |
+      Order;Customer;Article;Quantity;Amount
+      17;"Åberg; Lund";Flange;3;1.204,50
+    expect:
+      orders: [{ order: "17", customer: Åberg; Lund, article: Flange, quantity: 3, amount: 1204.5 }]

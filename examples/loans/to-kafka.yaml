@@ -15,3 +15,13 @@ sinks:
     from: rejects
     file:
       path: ${errors}
+tests:
+  - name: passes rows on as text, and sets aside one with a cell too many
+    input: |
+      id,loan_amnt
+      101,5000
+      102,7,500
+    expect:
+      stream: [{ id: "101", loan_amnt: "5000" }]
+      errors: [{ line: 3 }]
+      rejected: 1

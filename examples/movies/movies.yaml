@@ -30,3 +30,10 @@ sinks:
       collection: ${collection}
 schedule:
   cron: 0 3 * * *
+tests:
+  - name: drops inactive products, and flattens the categories
+    input:
+      - { sku: 1, active: false }
+      - { sku: 2, active: true, name: Spy Kids, salePrice: 4.99, categoryPath: [{ name: Movies }, { name: Family }] }
+    expect:
+      search: [{ sku: 2, name: Spy Kids, price: 4.99, category: [Movies, Family] }]

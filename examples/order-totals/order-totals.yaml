@@ -43,3 +43,17 @@ sinks:
       format: csv
 schedule:
   every: 30s
+tests:
+  - name: totals by region and by product, to the cent
+    input: |
+      <orders>
+        <order id="1" region="north">
+          <item product="bolt"><quantity>1</quantity><price>0.10</price></item>
+          <item product="bolt"><quantity>2</quantity><price>0.10</price></item>
+          <item product="nut"><quantity>0</quantity><price>0.05</price></item>
+        </order>
+      </orders>
+    expect:
+      by_region: [{ region: north, items: 2, revenue: 0.3, largest: 0.2 }]
+      products: [{ product: bolt, sold: 3, revenue: 0.3 }]
+      rejected: 1

@@ -17,3 +17,9 @@ sinks:
       mode: update
       # The catalogue has yet to bring such a product, and a later run finds it.
       missing: skip
+tests:
+  # A test has no model, so the field holds the text that would be embedded.
+  - name: embeds the name and the plot
+    input: [{ id: 1, name: Spy Kids, plot: Two children save their parents. }]
+    expect:
+      search: [{ id: 1, meaning: "Spy Kids\nTwo children save their parents." }]

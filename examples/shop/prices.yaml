@@ -16,3 +16,13 @@ sinks:
       collection: ${collection}
       mode: update
       fields: { offer: double, offerEnds: date }
+tests:
+  - name: an empty cell ends an offer
+    input: |
+      product,offer,until
+      1,3.99,2030-01-31
+      3,,
+    expect:
+      search:
+        - { id: "1", offer: 3.99, offerEnds: 2030-01-31 }
+        - { id: "3", offer: null, offerEnds: "" }

@@ -43,3 +43,15 @@ sinks:
       verify:
         - { q: "*:*", atLeast: 100 }
         - { q: '{!parent which="*:* -_nest_path_:*"}sku:F2-1', finds: "2" }
+tests:
+  - name: takes the lowest price and the whole stock of the variants
+    input:
+      - id: 1
+        categories: [{ name: Family }]
+        variants: [{ sku: F1-1, price: 9.99, stock: 2 }, { sku: F1-2, price: 4.99, stock: 3 }]
+      - { id: 2, categories: [], variants: [] }
+    match: fields
+    expect:
+      search:
+        - { id: 1, category: [Family], price: 4.99, stock: 5 }
+        - { id: 2, price: null, stock: 0 }

@@ -102,8 +102,11 @@ test('a CSV becomes a pipeline that is previewed, run, mended, replayed and sear
 
 test("the loans example's charts fill as it runs, equal Solr's figures, and filter by mouse and keyboard", async () => {
   const name = collectionName();
-  const example = readFileSync(new URL('../../examples/loans/loans.yaml', import.meta.url), 'utf8');
-  const dir = folder({ [`${name}.yaml`]: example.replace('collection: loans', `collection: ${name}`) });
+  const [example, steps] = ['loans', 'steps'].map((file) => readFileSync(`examples/loans/${file}.yaml`, 'utf8'));
+  const dir = folder({
+    [`${name}.yaml`]: example.replace('collection: loans', `collection: ${name}`),
+    'steps.yaml': steps,
+  });
   await writeSample(join(dir, 'data'), 400);
   const { url, api } = await startConsole(dir);
   const page = await open(url, `${name}/explore`);

@@ -21,7 +21,7 @@ function runExample(dir, name, params) {
 }
 
 async function sample() {
-  const dir = folder();
+  const dir = folder({ 'steps.yaml': readFileSync('examples/loans/steps.yaml') });
   await writeSample(join(dir, 'data'), 1000);
   return dir;
 }

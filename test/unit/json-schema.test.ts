@@ -44,7 +44,7 @@ test.each([
   expect([editorTakes(parse(text)), await penstockTakes(text)]).toEqual([expected, expected]);
 });
 
-test.each(globSync('examples/*/*.yaml'))('an editor takes %s', (path) => {
+test.each(globSync('examples/*/*.yaml', { ignore: '**/steps.yaml' }))('an editor takes %s', (path) => {
   editorTakes(parse(readFileSync(path, 'utf8')));
   expect(editorTakes.errors).toBeNull();
 });

@@ -1,9 +1,12 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { registry } from '../../connectors/registry.ts';
 import { edited } from '../../console/builder/draft.ts';
 import { listPipelines } from '../../engine/pipeline/catalog.ts';
 import { define } from '../../engine/pipeline/definition.ts';
+import { YamlFile } from '../../engine/pipeline/yaml-file.ts';
 import { compareRecords } from '../../engine/tests/compare.ts';
 import { runTests } from '../../engine/tests/run.ts';
 import { folder, penstock } from '../support/cli.ts';
@@ -102,6 +105,21 @@ tests:
       'none.jsonl': '',
     },
   ));
+
+test.each([
+  ['format: { csv: { encoding: utf-16le } }', 'a,b\nÅ,1\n'],
+  ['format: { json: { encoding: latin1 } }', '[{"a":"Å"}]\n'],
+  [
+    'format: { xml: { records: all/one } }',
+    '<?xml version="1.0" encoding="ISO-8859-1"?>\n<all><one><a>Å</a></one></all>',
+  ],
+  ['', '{"a":"Å"}\n'],
+  ['', 'a;b\nÅ;1\n'],
+])('text in the test itself is decoded already: %s', (format, text) =>
+  expectPass(
+    `${LOG}${format}\ntests: [{ input: ${JSON.stringify(text)}, match: fields, expect: { out: [{ a: Å }] } }]`,
+  ),
+);
 
 const ROUTED = `${HEAD}steps: [{ filter: r.n !== 0 }, { validate: { n must be positive: r.n > 0 } }]
 id: r.sku
@@ -222,6 +240,14 @@ test.each([
   expect((await penstock([command, 'p.yaml'], { cwd })).status).toBe(status);
 });
 
+test("the builder keeps the types of a YAML file's records", async () => {
+  const text = `${LOG}tests:\n  - input: [{ a: 1.10, b: "2", c: , d: ~, e: "" }]\n    expect:\n      out:\n        - a: 007\n          b:\n`;
+  const { file } = await edited({ name: 'p.yaml', text, directory: '.' }, registry, {
+    edits: [{ path: ['id'], value: 'r.a' }],
+  });
+  expect(new YamlFile('p', file.text).typed().tests).toEqual(new YamlFile('p', text).typed().tests);
+});
+
 test('the command prints a diff, and passes only if there are tests and all pass', async () => {
   const tests = (wanted) =>
     `${LOG}tests: [{ name: doubles, input: [{ a: 1 }], expect: { out: [{ a: ${wanted} }] } }]\nsteps: [{ script: ../s.ts }]`;
@@ -242,3 +268,30 @@ no test none/p.yaml
   expect(JSON.parse(good.stdout)).toMatchObject({ ok: true, passed: 1, files: [{ tests: [{ name: 'doubles' }] }] });
   expect(none.stderr).toContain('none has no tests');
 });
+
+test("every example's pipelines have tests, which pass in an empty environment", async () => {
+  const { stdout } = await promisify(execFile)(process.execPath, ['dist/cli/main.js', 'test', 'examples', '--json'], {
+    env: {},
+  });
+  const { files, failed } = JSON.parse(stdout);
+  expect([files.length, failed, files.filter(({ tests }) => tests.length === 0)]).toEqual([11, 0, []]);
+});
+
+const PLUGIN = `import { defineSink, defineSource, defineStep, z } from 'penstock';
+const schema = z.strictObject({ url: z.url() });
+const never = () => { throw new Error('It was opened'); };
+export default {
+  sources: { acme: defineSource({ schema, read: never }) },
+  sinks: { acme: defineSink({ schema, send: never }) },
+  steps: { times: defineStep({ schema: z.strictObject({ by: z.number() }), apply: ({ n }, { by }) => ({ n: n * by }) }) },
+};`;
+
+test("a plug-in's step runs, and its source and sink are never opened", () =>
+  expectPass(
+    `plugins: [./acme.js]
+source: { acme: { url: "\${env.NO_URL}" } }
+steps: [{ times: { by: 3 } }]
+sinks: { out: { acme: { url: "\${env.NO_URL}" } } }
+tests: [{ input: [{ n: 2 }], expect: { out: [{ n: 6 }] } }]`,
+    { 'acme.js': PLUGIN },
+  ));
