@@ -1,10 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { link, mkdir, open, readdir, rename, rm, rmdir, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 import { readBuffers } from '../../core/buffer-pool.ts';
 import { asFault, codeOf, Fault } from '../../core/faults.ts';
 import type { Storage, Stored, WriteOptions } from '../../core/storage.ts';
+import { keyName, whileInUse, windowsName } from './windows.ts';
+
+const IS_WINDOWS = process.platform === 'win32';
+const patiently = IS_WINDOWS ? whileInUse : <T>(work: () => T | Promise<T>): T | Promise<T> => work();
 
 // Asking for the file's size would cost more than a buffer that is too large.
 const SMALL_BYTES = 16 * 1024;
@@ -31,7 +35,8 @@ export class DiskStorage implements Storage {
   async *read(key: string, start = 0, end = Number.POSITIVE_INFINITY): AsyncIterable<Buffer> {
     let file: number | undefined;
     try {
-      file = openSync(this.path(key), 'r');
+      const openFile = (): number => openSync(this.path(key), 'r');
+      file = IS_WINDOWS ? await whileInUse(openFile) : openFile();
       const stop = end - start <= SMALL_BYTES ? end : Math.min(end, fstatSync(file).size);
       for (let at = start; at < stop;) {
         const chunk = stop - at < readBuffers.size ? Buffer.allocUnsafe(stop - at) : readBuffers.take();
@@ -54,7 +59,7 @@ export class DiskStorage implements Storage {
     try {
       await makeFolder(dirname(target));
       await writeFile(unfinished, data, { flush: !options.scratch });
-      await (options.exclusive ? link : rename)(unfinished, target);
+      await patiently(() => (options.exclusive ? link : rename)(unfinished, target));
       if (!options.scratch) await syncFolder(dirname(target));
       return true;
     } catch (error) {
@@ -69,7 +74,7 @@ export class DiskStorage implements Storage {
     const target = this.path(key);
     try {
       if (at === 0) await makeFolder(dirname(target));
-      const file = await open(target, at === 0 ? 'w' : 'r+');
+      const file = await patiently(() => open(target, at === 0 ? 'w' : 'r+'));
       try {
         const size = data.reduce((sum, { length }) => sum + length, 0);
         const { bytesWritten } = await file.writev(data, at);
@@ -96,7 +101,8 @@ export class DiskStorage implements Storage {
 
   async children(folder: string): Promise<string[]> {
     try {
-      return (await readdir(this.path(folder))).filter((name) => !name.startsWith(UNFINISHED));
+      const names = (await readdir(this.path(folder))).filter((name) => !name.startsWith(UNFINISHED));
+      return IS_WINDOWS ? names.map(keyName) : names;
     } catch (error) {
       if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return [];
       throw asFault(error, `Cannot list ${this.path(folder)}`);
@@ -106,7 +112,7 @@ export class DiskStorage implements Storage {
   async move(from: string, to: string): Promise<void> {
     try {
       await makeFolder(dirname(this.path(to)));
-      await rename(this.path(from), this.path(to));
+      await patiently(() => rename(this.path(from), this.path(to)));
       await syncFolder(dirname(this.path(to)));
     } catch (error) {
       if (codeOf(error) !== 'ENOENT' || !(await this.stat(to))) throw asFault(error, `Cannot move ${this.path(from)}`);
@@ -123,7 +129,7 @@ export class DiskStorage implements Storage {
 
   async prune(folder: string): Promise<void> {
     try {
-      await rmdir(this.path(folder));
+      await patiently(() => rmdir(this.path(folder)));
     } catch (error) {
       if (!/^(ENOENT|ENOTEMPTY|ENOTDIR|EEXIST)$/.test(codeOf(error)))
         throw asFault(error, `Cannot remove ${this.path(folder)}`);
@@ -132,17 +138,21 @@ export class DiskStorage implements Storage {
 
   private path(key: string): string {
     // The source's files have whole paths, and tidying one again costs as much as reading a small file.
-    return this.url === '/' && key.startsWith('/') ? key : join(this.url, key);
+    if (this.url === '/' && isAbsolute(key)) return key;
+    return join(this.url, IS_WINDOWS ? key.replace(/[^/]+/g, windowsName) : key);
   }
 }
 
 async function makeFolder(path: string): Promise<void> {
+  // Windows refuses to make a drive's root, though it is there.
+  if (dirname(path) === path) return;
   const first = await mkdir(path, { recursive: true });
   for (let made = path; first && made.length >= first.length; made = dirname(made)) await syncFolder(dirname(made));
 }
 
-/** A new name outlasts a power cut only once its folder is flushed. */
+/** A new name outlasts a power cut only once its folder is flushed. Windows cannot flush one that is open for reading. */
 async function syncFolder(path: string): Promise<void> {
+  if (IS_WINDOWS) return;
   const folder = await open(path, 'r');
   await folder.sync().finally(() => folder.close());
 }

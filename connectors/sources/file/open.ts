@@ -3,6 +3,7 @@ import { Fault } from '../../../core/faults.ts';
 import { schemeOf } from '../../../core/url.ts';
 import { openRemote } from '../../storage/index.ts';
 import { type Location, parseLocation, rootOf } from '../../storage/location.ts';
+import { withSlashes } from '../../storage/real-path.ts';
 import { type ArchivePath, Folder } from './folder.ts';
 import type { FileSettings } from './index.ts';
 import { disk, remoteTree } from './tree.ts';
@@ -15,7 +16,7 @@ export async function openFolder(settings: FileSettings, { directory, outputs, w
   if (ssh && location?.scheme !== 'sftp')
     throw new Fault('pipeline', 'ssh is only for a path that starts with sftp://.');
   const archive = archiveOf(settings.archive, (written as FileSettings | undefined)?.archive, location);
-  if (!location) return new Folder(disk, { ...settings, archive, start: directory }, outputs);
+  if (!location) return new Folder(disk, { ...settings, archive, path: withSlashes(path), start: directory }, outputs);
   const tree = remoteTree(await openRemote(rootOf(location), { ...ssh, directory }));
   return new Folder(tree, { ...settings, archive, path: location.path || '.', start: '' }, outputs);
 }

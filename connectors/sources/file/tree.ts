@@ -1,9 +1,10 @@
 import { statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { posix, resolve } from 'node:path';
 import { Fault } from '../../../core/faults.ts';
 import type { SourceFile } from '../../../core/source.ts';
 import type { Storage } from '../../../core/storage.ts';
 import { DiskStorage } from '../../storage/disk.ts';
+import { withSlashes } from '../../storage/real-path.ts';
 import type { RemoteStorage } from '../../storage/remote.ts';
 import { walkRemote } from './remote-walk.ts';
 import { NOT_A_FILE, walk } from './walk.ts';
@@ -26,14 +27,14 @@ export const disk: Tree = {
   in: 'disk',
   storage: new DiskStorage('/'),
   keepsEmptyFolders: true,
-  resolve,
+  resolve: (folder, path) => withSlashes(resolve(folder, path)),
   show: (key) => key,
   async isFolder(key) {
     const found = statSync(key, { throwIfNoEntry: false });
     if (!found || found.isDirectory() || found.isFile()) return found?.isDirectory() ?? false;
     throw new Fault('permanent', `${key} cannot be read: ${NOT_A_FILE}.`);
   },
-  walk: async (base, pattern, isLeftOut) => walk(base, pattern, isLeftOut),
+  walk: async (base, pattern, isLeftOut) => walk(base, pattern, (path) => isLeftOut(withSlashes(path))),
 };
 
 /** `storage` is the server's root. */
@@ -42,7 +43,7 @@ export function remoteTree(storage: RemoteStorage): Tree {
     in: 'remote',
     storage,
     keepsEmptyFolders: storage.keepsEmptyFolders,
-    resolve: (folder, path) => resolve(join('/', folder), path).slice(1),
+    resolve: (folder, path) => posix.resolve('/', folder, path).slice(1),
     show: (key) => (key ? `${storage.url}/${key}` : storage.url),
     isFolder: async (key) => (await storage.realFolder(key)) !== undefined,
     walk: (base, pattern, isLeftOut) => walkRemote(storage, base, pattern, isLeftOut),

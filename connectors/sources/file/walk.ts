@@ -23,7 +23,7 @@ export function walk(base: string, pattern: string, isLeftOut: (path: string) =>
   function enter(folder: string, above: string[]): void {
     let [real, entries]: [string, Dirent[]] = ['', []];
     try {
-      real = realpathSync(join(base, folder));
+      real = realpathSync.native(join(base, folder));
       if (!above.includes(real) && !isLeftOut(real)) entries = readdirSync(real, { withFileTypes: true });
     } catch (error) {
       const problem = problemOf(error, folder, false);
