@@ -2,11 +2,10 @@ import { addAbortListener } from 'node:events';
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { registry } from '../connectors/registry.ts';
-import { Fault, messageOf } from '../core/faults.ts';
+import { Fault } from '../core/faults.ts';
 import { DEFAULT_TASK_QUEUE } from '../core/protocol.ts';
 import { listPipelines } from '../engine/pipeline/catalog.ts';
-import { define } from '../engine/pipeline/definition.ts';
-import { localServicesOf } from '../engine/pipeline/services.ts';
+import { inspect } from '../engine/pipeline/inspect.ts';
 import { serveHealth } from '../workers/health.ts';
 import { Pool } from '../workers/pool.ts';
 import { unlessAborted } from './abort.ts';
@@ -28,12 +27,9 @@ export async function createWorker(dir: string, options: WorkerOptions = {}, com
   starting.defer(() => pool.close());
   const found = await listPipelines(catalog);
   const needed = found.map(async ({ pipeline, file }) => {
-    try {
-      return localServicesOf(await define(file, {}, registry));
-    } catch (error) {
-      onLog?.('warn', 'A run of this pipeline would fail', { pipeline, error: messageOf(error) });
-      return [];
-    }
+    const { problem, services } = await inspect(file, registry);
+    if (problem) onLog?.('warn', 'A run of this pipeline would fail', { pipeline, error: problem });
+    return services;
   });
   const local = Promise.all(needed).then((names) => startLocal(names.flat(), onMessage));
   const [temporal] = await unlessAborted(Promise.all([readyTemporal(options), local]), signal);

@@ -65,6 +65,11 @@ withParams(
   .option('--force', 'as for run --force');
 withParams(command('check <file>', 'validate a pipeline and try its connections', () => import('./commands/check.ts')));
 command(
+  'schema <file>',
+  "print the JSON Schema of pipeline files, with this one's plug-ins",
+  () => import('./commands/schema.ts'),
+);
+command(
   'test <file-or-dir...>',
   "run pipelines' tests, with no server and no secrets",
   () => import('./commands/test.ts'),

@@ -1,6 +1,8 @@
 // What the console's server and its page say to each other.
+
 import type { Fields, Reject } from '../core/records.ts';
 import type { Progress, Report } from '../core/report.ts';
+import type { JsonSchema } from '../engine/pipeline/json-schema.ts';
 
 /** A pipeline file's values: texts, lists and maps. */
 export type Tree = string | Tree[] | { [key: string]: Tree };
@@ -54,6 +56,8 @@ export interface Draft {
   /** Absent if the file is not YAML, in which case it cannot be edited here. */
   text: string | undefined;
   problem: string | undefined;
+  /** Set if the file has plug-ins, which the general schema lacks. */
+  schema?: JsonSchema | undefined;
 }
 
 export interface Sampled {

@@ -11,8 +11,8 @@ import { digest } from '../engine/digest.ts';
 import { historyOfPipeline } from '../engine/ownership/identity.ts';
 import { pathOf } from '../engine/ownership/location.ts';
 import type { PipelineFile } from '../engine/pipeline/catalog.ts';
-import { define, readHead } from '../engine/pipeline/definition.ts';
-import { localServicesOf } from '../engine/pipeline/services.ts';
+import { readHead } from '../engine/pipeline/definition.ts';
+import { inspect } from '../engine/pipeline/inspect.ts';
 import { YamlFile } from '../engine/pipeline/yaml-file.ts';
 import { replayable } from '../engine/replayable.ts';
 import type { Action, Listed, Overview } from './api.ts';
@@ -90,7 +90,7 @@ export class Operator {
       if (problem) throw new Fault('pipeline', problem);
       const replayed =
         action === 'replay' ? await replayable(await historyOfPipeline(store, file), undefined) : undefined;
-      await startLocal(localServicesOf(await define(file, {}, workspace.registry)));
+      await startLocal((await inspect(file, workspace.registry)).services);
       await startRun(client, {
         workflowId: this.ownId(name),
         taskQueue,

@@ -1,12 +1,14 @@
 // What a thread of the pool loads.
 import { inPackage } from '../engine/installation.ts';
 import { runCached } from './code-cache.ts';
-import type perform from './thread.ts';
+import type * as Thread from './thread.ts';
 
-const { exports: thread, keep } = runCached<{ default: typeof perform }>(inPackage('dist/workers/thread.cjs'));
+const { exports: thread, keep } = runCached<typeof Thread>(inPackage('dist/workers/thread.cjs'));
 
 export default (async (assignment) => {
   const outcome = await thread.default(assignment);
   if ('result' in outcome) keep(assignment.name);
   return outcome;
-}) satisfies typeof perform;
+}) satisfies typeof Thread.default;
+
+export const { inspect } = thread;

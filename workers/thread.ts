@@ -5,6 +5,8 @@ import { registry } from '../connectors/registry.ts';
 import { type Attempt, LOST_TOUCH } from '../core/attempt.ts';
 import { asFault, Fault } from '../core/faults.ts';
 import { storeLocation } from '../engine/home.ts';
+import type { PipelineFile } from '../engine/pipeline/catalog.ts';
+import { type Inspection, inspectHere } from '../engine/pipeline/inspect.ts';
 import { IsolationNeeded } from '../engine/tasks/crashes.ts';
 import { TaskRunner } from '../engine/tasks/index.ts';
 import { leaveTrail, mark, pulse } from '../engine/watchdog.ts';
@@ -34,6 +36,8 @@ export default async function perform(assignment: Assignment): Promise<Outcome> 
     return { fault: { kind, message, retryAfterMs, trace } };
   }
 }
+
+export const inspect = (file: PipelineFile): Promise<Inspection> => inspectHere(file, registry);
 
 function attemptOf({ token, resume, lease, port }: Assignment): Attempt {
   const post = (message: FromThread): void => port.postMessage(message);

@@ -1,9 +1,9 @@
 import { type Document, parseDocument, visit } from 'yaml';
 import type { Registry } from '../../core/connector.ts';
-import { Fault, messageOf } from '../../core/faults.ts';
+import { Fault } from '../../core/faults.ts';
 import { digest } from '../../engine/digest.ts';
 import type { PipelineFile } from '../../engine/pipeline/catalog.ts';
-import { define } from '../../engine/pipeline/definition.ts';
+import { inspect } from '../../engine/pipeline/inspect.ts';
 import { type Redact, redactor } from '../../engine/pipeline/redact.ts';
 import { JSON_LITERAL } from '../../engine/pipeline/yaml-file.ts';
 import { type Changes, type Draft, MASK, type Tree } from '../api.ts';
@@ -36,19 +36,15 @@ export async function edited(
   const broken = document.errors.length > 0;
   if (!broken) for (const edit of edits) applyEdit(document, edit);
   const file = broken || edits.length === 0 ? original : { ...original, text: printed(document, original) };
-  const redact = redactor(new Map(mask(document).map((secret) => [secret, MASK])));
-  let problem: string | undefined;
-  try {
-    await define(file, {}, registry);
-  } catch (error) {
-    // The advice to quote a line shows that line, which may hold a secret that could not be found.
-    problem = redact(messageOf(error).replace(/ Quote it:\n.*/g, ' Put it in quotes.'));
-  }
+  const redact = redactor(new Map(mask(document, Object.keys(registry.steps)).map((secret) => [secret, MASK])));
+  const { schema, ...found } = await inspect(file, registry);
+  // The advice to quote a line shows that line, which may hold a secret that could not be found.
+  const problem = found.problem && redact(found.problem.replace(/ Quote it:\n.*/g, ' Put it in quotes.'));
   try {
     return {
       file,
       redact,
-      draft: { base: hash, text: printed(document, original), tree: (document.toJS() ?? {}) as Tree, problem },
+      draft: { base: hash, text: printed(document, original), tree: (document.toJS() ?? {}) as Tree, problem, schema },
     };
   } catch {
     return { file, redact, draft: { base: hash, text: undefined, tree: {}, problem } };

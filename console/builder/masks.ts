@@ -15,7 +15,7 @@ const isPlaceholder = (text: string): boolean => /^((Bearer|Basic) )?\$\{[^}]+\}
  * Hides what may be a secret typed into the file itself: headers, passwords, and the credentials and query values of
  * URLs, also where they are commented out or come by way of a parameter. Changes the document, and returns what it hid.
  */
-export function mask(document: Document): string[] {
+export function mask(document: Document, builtInSteps: string[]): string[] {
   const hidden: string[] = [];
   const secretParams = new Set<string>();
   const hide = (text: string): string => {
@@ -33,7 +33,9 @@ export function mask(document: Document): string[] {
       node.commentBefore &&= inComment(node.commentBefore);
       if (role === 'key' || !isScalar(node)) return;
       const keys = ancestors.filter(isPair).map(({ key }) => String(key));
-      const isAccess = keys.some((key, depth) => ACCESS.includes(`${key}.${keys[depth + 1]}`));
+      const [list, step = ''] = keys.slice(keys[0] === 'sinks' ? 2 : 0);
+      const isOfPlugin = list === 'steps' && !builtInSteps.includes(step);
+      const isAccess = isOfPlugin || keys.some((key, depth) => ACCESS.includes(`${key}.${keys[depth + 1]}`));
       if (!isAccess && keys.some((key, depth) => depth !== 1 && EXPRESSIONS.includes(key))) return;
       const isSecret = keys.at(-2) === 'headers' || SECRET_KEY.test(keys.at(-1) ?? '');
       node.value = (isSecret ? hide : inUrls)(String(node.value ?? ''));

@@ -14,7 +14,7 @@ const OF_SOURCE = ['source', 'format'];
 const ELSEWHERE = [...OF_SOURCE, 'steps', 'sinks', '$schema', 'name', 'tests'];
 
 export function Builder({ name }: { name: string }): VNode {
-  const { data: schema, error: unread, again: reread } = useAnswer<JsonSchema>('schema');
+  const { data: general, error: unread, again: reread } = useAnswer<JsonSchema>('schema');
   const { draft, tree: edited, changes, error, again, change, save, discard } = useDraft(name);
   const samples = useAnswer<Samples>(draft && !draft.problem ? about(name, '/sample') : undefined, changes, {
     delay: 200,
@@ -23,6 +23,7 @@ export function Builder({ name }: { name: string }): VNode {
   const [{ part, visit }, setPlace] = useState<{ part: Path; visit: number }>({ part: ['source'], visit: 0 });
   const [box, focusNext] = useFocus();
   if (!draft) return <Awaited what="the builder" error={error} again={again} />;
+  const schema = draft.schema ?? general;
   if (!schema) return <Awaited what="the builder" error={unread} again={reread} />;
   if (draft.text === undefined) {
     return (

@@ -75,7 +75,7 @@ function Scalar({ schema, path, value, change, label, optional }: Props): VNode 
     if (accepts(input, maskProblem(input.value)))
       change(input.value === '' && optional ? { path } : { path, value: input.value });
   }
-  const words = schema['x-kind'] === 'flag' ? ['true', 'false'] : schema.anyOf?.[0]?.enum?.map(String);
+  const words = typeOf(schema) === 'boolean' ? ['true', 'false'] : schema.anyOf?.[0]?.enum?.map(String);
   const fallback = schema.default === undefined ? undefined : textOf(schema.default);
   const shared = { 'aria-label': label, ref: box, spellcheck: false, onInput: set };
   if (words) {
