@@ -8,7 +8,22 @@ import type { ScriptContext, ScriptResult } from './core/script.ts';
 export { createWorker, preview, run } from './api/index.ts';
 export { RunError } from './api/run-error.ts';
 export type * from './api/types.ts';
-export * from './connectors/kit/index.ts';
+export type * from './connectors/kit/index.ts';
+export {
+  defineFormat,
+  defineSink,
+  defineSource,
+  defineStep,
+  EVERYTHING,
+  Fault,
+  fromJson,
+  httpFault,
+  NOTHING,
+  needOf,
+  setting,
+  toJson,
+  z,
+} from './connectors/kit/index.ts';
 export type { Reject } from './core/records.ts';
 export type { Progress, Report } from './core/report.ts';
 export { date } from './engine/expressions/functions/date.ts';

@@ -35,7 +35,7 @@ export const lateImports: Plugin = {
   },
 };
 
-/** What plug-ins import stays a file of its own, which the bundle of a script can then leave out. */
+/** What plug-ins import stays a file of its own, which their bundles leave out. */
 export const separateKit: Plugin = {
   name: 'separate-kit',
   setup(bundler) {

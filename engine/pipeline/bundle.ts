@@ -12,6 +12,7 @@ const REQUIRE =
 // A script may import from 'penstock' wherever that is installed.
 const OWN_EXPORTS = inPackage('dist/index.js');
 
+const KIT = 'penstock-kit:';
 const PLACE = /"penstock-(path|url):([^"]*)"/g;
 const OWN_PLACE = /\b(__dirname|__filename|import\.meta\.(url|dirname|filename))\b/;
 const LOADS_ADDONS = /^(bindings|nan|node-addon-api|node-gyp-build.*|prebuild-install|(@mapbox\/)?node-pre-gyp)$/;
@@ -24,10 +25,13 @@ function placeOf(form: 'path' | 'url', directory: string, path: string): string 
 
 /** A bundle with the places that it names as they are on this machine. */
 export function placed(code: string, directory: string): string {
-  return code.replace(PLACE, (_, form: string, place: string) => {
-    const path = resolve(directory, decodeURI(place));
-    return JSON.stringify(form === 'url' ? pathToFileURL(path).href : path);
-  });
+  const kit = JSON.stringify(pathToFileURL(inPackage('dist/kit.js')).href);
+  return code
+    .replaceAll(`"${KIT}"`, () => kit)
+    .replace(PLACE, (_, form: string, place: string) => {
+      const path = resolve(directory, decodeURI(place));
+      return JSON.stringify(form === 'url' ? pathToFileURL(path).href : path);
+    });
 }
 
 async function isNative(file: string): Promise<boolean> {
@@ -80,12 +84,12 @@ function ownPlaces(directory: string): Plugin {
   };
 }
 
-/** A script that defines no connector is spared the kit, most of which is zod. */
-const kitIfUsed: Plugin = {
-  name: 'kit-if-used',
+/** Connectors must fit the engine that runs them, so the kit is the worker's own. Code that has no use for it never loads it. */
+const ownKit: Plugin = {
+  name: 'own-kit',
   setup(bundler) {
     bundler.onResolve({ filter: /^\.\/kit\.js$/ }, ({ importer }) =>
-      importer === OWN_EXPORTS ? { path: inPackage('dist/kit.js'), sideEffects: false } : undefined,
+      importer === OWN_EXPORTS ? { path: KIT, external: true, sideEffects: false } : undefined,
     );
   },
 };
@@ -101,7 +105,7 @@ export async function bundle(entry: string, directory: string): Promise<string> 
     absWorkingDir: directory,
     alias: { penstock: OWN_EXPORTS },
     banner: { js: REQUIRE },
-    plugins: [kitIfUsed, nativePackages(directory), ownPlaces(directory)],
+    plugins: [ownKit, nativePackages(directory), ownPlaces(directory)],
   });
   return result.outputFiles[0]?.text ?? '';
 }

@@ -11,6 +11,7 @@ import { describeSchedule, removeSchedule } from '../../control/schedules.ts';
 import { define } from '../../engine/pipeline/definition.ts';
 import { folder, project, run, writeFiles } from '../support/cli.ts';
 import { testDatabase } from '../support/databases.ts';
+import { pluginFiles } from '../support/manual-plugin.ts';
 import { allDocuments, dropCollection, solrUrl } from '../support/solr.ts';
 import { temporalClient } from '../support/temporal.ts';
 
@@ -134,9 +135,11 @@ describe('the pipelines in the manual', () => {
   }
 
   function check(code) {
-    for (const [, name] of code.matchAll(/\$\{env\.(\w+)\}/g)) vi.stubEnv(name, 'given');
+    for (const [, name] of code.matchAll(/\$\{env\.(\w+)\}/g))
+      vi.stubEnv(name, name === 'ACME_URL' ? 'http://127.0.0.1' : 'given');
     onTestFinished(() => vi.unstubAllEnvs());
-    return define({ name: 'pipeline.yaml', text: completed(code), directory: ROOT }, {}, registry);
+    const directory = code.includes('./acme.ts') ? folder(pluginFiles) : ROOT;
+    return define({ name: 'pipeline.yaml', text: completed(code), directory }, {}, registry);
   }
 
   test.each(pages.flatMap((page) => blocksOf(page, 'yaml')))('$page line $line is valid', async ({ code }) => {
@@ -158,13 +161,14 @@ test("the manual's TypeScript compiles", async () => {
       .flatMap((page) => blocksOf(page, 'ts'))
       .map(({ code }, at) => [/^\/\/ (\S+\.ts)\n/.exec(code)?.[1] ?? `block-${at}.ts`, code]),
   );
-  const compilerOptions = { noEmit: true, rootDir: '/', paths: { penstock: [join(ROOT, 'index.ts')] } };
+  const paths = { penstock: [join(ROOT, 'index.ts')], 'penstock/testing': [join(ROOT, 'testing/index.ts')] };
+  const compilerOptions = { noEmit: true, rootDir: '/', paths };
   const tsconfig = { extends: join(ROOT, 'tsconfig.json'), compilerOptions, include: Object.keys(files) };
-  writeFiles(dir, { ...files, 'tsconfig.json': tsconfig });
+  writeFiles(dir, { ...pluginFiles, ...files, 'tsconfig.json': tsconfig });
   const { code = 0, stdout } = await promisify(execFile)(join(ROOT, 'node_modules/.bin/tsc'), ['-p', dir]).catch(
     (error) => error,
   );
-  expect(Object.keys(files)).toContain('connectors/steps/mask.ts');
+  expect(Object.keys(files)).toContain('mask.ts');
   expect({ code, stdout }).toEqual({ code: 0, stdout: '' });
 });
 

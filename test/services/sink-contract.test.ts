@@ -6,13 +6,13 @@ import { fromJson, toJson } from '../../core/json.ts';
 import { localBroker, rabbitQueue } from '../support/amqp.ts';
 import { javaClient } from '../support/kafka.ts';
 import { readParquet } from '../support/read-parquet.ts';
-import { linesOf, sinkContract } from '../support/sink-contract.ts';
+import { linesOf, sinkCases } from '../support/sink-cases.ts';
 import { dropCollection, solrUrl, uniqueName } from '../support/solr.ts';
 
 const [broker, kafka] = await Promise.all([localBroker(), javaClient()]);
 afterAll(() => kafka.close());
 
-const destinations = {
+const makers = {
   solr() {
     const collection = uniqueName('contract');
     onTestFinished(() => dropCollection(collection));
@@ -34,7 +34,7 @@ const destinations = {
       const folder = join(dir, 'parquet');
       return globSync('*.parquet', { cwd: folder }).length > 0 ? (await readParquet(folder)).records.map(toJson) : [];
     }
-    return { sink: 'file', settings: { path: 'parquet', format: 'parquet' }, read };
+    return { settings: { path: 'parquet', format: 'parquet' }, read };
   },
   kafka(grouping) {
     const topic = kafka.name();
@@ -44,12 +44,20 @@ const destinations = {
   amqp(grouping) {
     const queue = rabbitQueue(broker);
     const read = async () => (await queue.take()).map(({ body }) => body);
-    return { settings: { queue: queue.name, ...grouping }, read, repeats: true };
+    return { settings: { queue: queue.name, ...grouping }, read };
   },
 };
 
-test('the suite covers every kind of sink, with OpenSearch among the interop tests', () => {
+const destinations = {
+  solr: { make: makers.solr, unordered: true },
+  file: { make: makers.file },
+  parquet: { make: makers.parquet, sink: 'file' },
+  kafka: { make: makers.kafka },
+  amqp: { make: makers.amqp, repeats: true },
+};
+
+test('the suite covers every kind of sink, with OpenSearch among the interop tests and the log among the unit tests', () => {
   expect([...Object.keys(destinations), 'log', 'opensearch'].sort()).toEqual([...Object.keys(sinks), 'parquet'].sort());
 });
 
-sinkContract(destinations);
+sinkCases(destinations);

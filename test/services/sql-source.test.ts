@@ -1,9 +1,11 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { sql } from '../../connectors/sources/sql/index.ts';
 import { settingsSchema } from '../../connectors/sources/sql/settings.ts';
 import { sqlSource } from '../../connectors/sources/sql/source.ts';
 import { DiskStorage } from '../../connectors/storage/disk.ts';
 import { EVERYTHING } from '../../core/expression.ts';
+import { sourceContract } from '../../testing/index.ts';
 import { folder, penstock, project, published, run } from '../support/cli.ts';
 import { DATABASES, testDatabase } from '../support/databases.ts';
 import { TestAttempt } from '../support/http-scope.ts';
@@ -11,6 +13,15 @@ import { createShop, numbers, shopSource } from '../support/shop.ts';
 import { historiesOf, textsIn } from '../support/temporal.ts';
 
 const asJson = (value) => (value === undefined ? value : JSON.parse(JSON.stringify(value)));
+
+async function newTable() {
+  const { url, query } = await testDatabase('postgres');
+  await query('create table feed (n int primary key)');
+  const add = (records) => query(`insert into feed values ${records.map(({ n }) => `(${n})`)}`);
+  return { settings: { url, query: 'select * from feed', key: 'n' }, add };
+}
+
+sourceContract(test, sql, newTable);
 
 /** Plans and cuts a run as the engine does. */
 async function cut(settings, size) {

@@ -5,9 +5,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { DiskStorage } from '../../connectors/storage/disk.ts';
-import type { Attempt, Status } from '../../core/attempt.ts';
-import type { Json } from '../../core/json.ts';
+import type { Status } from '../../core/attempt.ts';
 import type { RunScope } from '../../core/run.ts';
+import { TestAttempt as ContractAttempt } from '../../testing/source-rig.ts';
 import { FeedServer } from './feed-server.ts';
 
 export function temporaryFolder(): string {
@@ -29,27 +29,7 @@ export function newScope(): RunScope {
   return { reader, run, stream: false, tag: 'tag', store, scratch: 'scratch', cache: 'cache', keptBy: (id) => id };
 }
 
-export class TestAttempt implements Attempt {
-  readonly token = randomUUID();
-  readonly resume: Json;
-  readonly stop = new AbortController();
-  readonly signal = this.stop.signal;
-  saved: Json;
+export class TestAttempt extends ContractAttempt {
   status: Status = {};
-
-  constructor(after?: TestAttempt) {
-    this.resume = this.saved = after?.saved;
-  }
-
-  checkpoint(saved: Json): void {
-    this.saved = saved;
-  }
-
-  async persist(): Promise<void> {}
-
-  report(status: Status): void {
-    Object.assign(this.status, status);
-  }
-
-  assertLive(): void {}
+  override report = (status: Status) => void Object.assign(this.status, status);
 }

@@ -1,6 +1,7 @@
 // Connectors that are made with the kit pass the exported suites, and broken ones do not.
-import { describe, expect, test } from 'vitest';
-import { defineSink, defineSource, z } from '../../index.ts';
+import { describe, expect, test, vi } from 'vitest';
+import { log } from '../../connectors/sinks/log.ts';
+import { defineSink, defineSource, fromJson, z } from '../../index.ts';
 import { sinkContract, sourceContract } from '../../testing/index.ts';
 
 const lists = [];
@@ -62,6 +63,16 @@ const upserting = (mishap = (records) => records) =>
     },
   });
 
+function newOutput() {
+  let printed = '';
+  const spy = vi.spyOn(process.stdout, 'write').mockImplementation((text, done) => {
+    printed += text;
+    done();
+  });
+  return { settings: {}, read: () => printed.split('\n').slice(0, -1).map(fromJson), close: () => spy.mockRestore() };
+}
+
+describe('log', () => sinkContract(test, log, newOutput, { repeats: true }));
 describe('a sink that appends', () => sinkContract(test, appending, newList, { repeats: true }));
 describe('a sink that tells repeats by their ids', () => sinkContract(test, upserting(), newList));
 

@@ -137,7 +137,7 @@ describe('embed with an endpoint', () => {
 
   it('has its key hidden by the console', () => {
     const document = parseDocument(JSON.stringify({ steps: [step({ url: 'https://h/v1?key=one', apiKey: 'two' })] }));
-    expect(mask(document, ['embed', 'map'])).toEqual(['one', 'two']);
+    expect(mask(document, ['embed'])).toEqual(['one', 'two']);
   });
 });
 

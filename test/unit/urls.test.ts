@@ -63,5 +63,5 @@ test("the console hides a table's secrets and a private key, and no expression",
   const step = lookup('https://host/t.csv?key=s1', { headers: { 'x-key': 's2' }, ssh: { password: 's3' } });
   step.lookup.set = { token: 'row.token' };
   const document = new Document({ source: { file: { ssh: { privateKey: 's0' } } }, steps: [step] });
-  expect(mask(document, ['lookup', 'map'])).toEqual(['s0', 's1', 's2', 's3']);
+  expect(mask(document, ['lookup'])).toEqual(['s0', 's1', 's2', 's3']);
 });
