@@ -1,8 +1,9 @@
 // Connectors that are made with the kit pass the exported suites, and broken ones do not.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
 import { log } from '../../connectors/sinks/log.ts';
 import { defineSink, defineSource, fromJson, z } from '../../index.ts';
-import { sinkContract, sourceContract } from '../../testing/index.ts';
+import { sinkContract, sourceContract, streamContract } from '../../testing/index.ts';
 
 const lists = [];
 const schema = z.object({ list: z.number() });
@@ -46,6 +47,41 @@ test.each([
   ['reorders', { arrange: (page) => page.toReversed() }, /interruption.*out of order \(79, 78/],
 ])('a source that %s when it resumes fails the contract', async (_, habits, message) => {
   expect(await failures(sourceContract, paged(habits))).toMatch(message);
+});
+
+/** It reads a list in batches of ten. `resumed` has its way with the rest, when that is read from a position. */
+const stream = (resumed) =>
+  defineSource({
+    summary: 'A list that grows.',
+    schema,
+    create({ list }) {
+      const rows = (records) => records.map((record) => ({ record, origin: { key: 'list' }, index: record.n }));
+      return {
+        kind: 'stream',
+        remembers: 'list',
+        check: async () => ['It is there.'],
+        begin: async (_, remembered = 0) => remembered,
+        async *peek() {
+          yield { rows: rows(lists[list]) };
+        },
+        async *read(from, { signal }) {
+          for (let at = from; !signal.aborted; await sleep(1)) {
+            const next = lists[list].slice(at, at + 10);
+            const given = from > 0 && at === from && next.length > 1 ? resumed(next) : next;
+            at += next.length;
+            if (next.length > 0) yield { rows: rows(given), position: at, caughtUp: at === lists[list].length };
+          }
+        },
+      };
+    },
+  });
+
+test.each([
+  ['is sound', (rest) => rest, /^$/],
+  ['loses one and doubles another', (rest) => rest.with(0, rest[1]), /position of batch 1.*1 lost.*1 doubled/],
+  ['reorders', (rest) => rest.toReversed(), /position of batch 1.*out of order/],
+])('the contract tells of a stream that %s when it resumes', async (_, resumed, message) => {
+  expect(await failures(streamContract, stream(resumed), { size: 40 })).toMatch(message);
 });
 
 const appending = defineSink({ schema, send: (records, { list }) => void lists[list].push(...records) });
