@@ -24,8 +24,9 @@ export {
   toJson,
   z,
 } from './connectors/kit/index.ts';
+export type { Progress } from './core/progress.ts';
 export type { Reject } from './core/records.ts';
-export type { Progress, Report } from './core/report.ts';
+export type { Report } from './core/report.ts';
 export { date } from './engine/expressions/functions/date.ts';
 export { hash } from './engine/expressions/functions/hash.ts';
 export { list } from './engine/expressions/functions/list.ts';

@@ -20,11 +20,12 @@ export interface Supervised {
 }
 
 /** Owns an activity's heartbeats, its cancellation, and the translation of its errors for Temporal. */
-export async function supervise<T>(work: (attempt: Supervised) => Promise<T>): Promise<T> {
+export async function supervise<T>(work: (attempt: Supervised) => Promise<T>, from?: Json): Promise<T> {
   const context = Context.current();
   const { info, cancellationSignal } = context;
   const heartbeats = new Heartbeats(context);
   const { beat, lease, lost } = heartbeats;
+  beat.from = from;
   try {
     await heartbeats.start();
     return await work({

@@ -1,33 +1,41 @@
 import { Context } from '@temporalio/activity';
+import type { Client } from '@temporalio/client';
 import { asFault, Fault } from '../core/faults.ts';
+import type { Json } from '../core/json.ts';
 import { type LoadResult, PIPELINE_ATTRIBUTE, type Plan, type Tasks } from '../core/protocol.ts';
 import { type Supervised, supervise } from './attempt.ts';
 import { waitForLock } from './locks.ts';
+import { type Observation, watch } from './watch.ts';
 
 type TaskActivities = { [Name in keyof Tasks]: (args: Parameters<Tasks[Name]>[0]) => Promise<ReturnType<Tasks[Name]>> };
 
 export interface Activities extends Omit<TaskActivities, 'plan'> {
   plan(args: Parameters<Tasks['plan']>[0]): Promise<Plan & { searchable: boolean }>;
   waitForLock(args: { id: string }): Promise<void>;
+  watch(args: Parameters<typeof watch>[1]): ReturnType<typeof watch>;
 }
 
 interface Dependencies {
   /** Does one of the engine's tasks, away from the thread that sends the heartbeats. */
   perform(name: keyof Tasks, args: unknown, attempt: Supervised): Promise<unknown>;
+  /** Gives a function that looks at the run. */
+  observer(client: Client, workflowId: string): () => Promise<Observation>;
+  link(workflowId: string, runId: string): string | undefined;
 }
 
 // A destination that is down before anything has begun is named at once, not waited for.
 const PLAN_TRIES = 3;
 
-export function createActivities({ perform }: Dependencies): Activities {
+export function createActivities({ perform, observer, link }: Dependencies): Activities {
   const task = <Name extends keyof Tasks>(name: Name): TaskActivities[Name] =>
     ((args: unknown) => supervise((attempt) => perform(name, args, attempt))) as TaskActivities[Name];
   const counted =
     (name: 'load' | 'follow') =>
     async (args: Parameters<Tasks[typeof name]>[0]): Promise<LoadResult> => {
-      const result = await task(name)(args as never);
-      if (!('manifest' in args) || (args.pass === 'load' && args.manifest.from === undefined))
-        count(args.run.pipeline, result);
+      if ('manifest' in args && (args.pass !== 'load' || args.manifest.from !== undefined)) return task('load')(args);
+      const from = args.resume ? { ...args.resume, state: null } : null;
+      const result = (await supervise((attempt) => perform(name, args, attempt), from as Json)) as LoadResult;
+      count(args.run.pipeline, result);
       return result;
     };
 
@@ -53,6 +61,12 @@ export function createActivities({ perform }: Dependencies): Activities {
         return undefined;
       }),
     waitForLock: ({ id }) => supervise((attempt) => waitForLock(id, attempt)),
+    watch(args) {
+      const { client, info } = Context.current();
+      return watch(observer(client, String(info.workflowExecution?.workflowId)), args);
+    },
+    send: (args) => task('send')({ ...args, link: link(args.workflowId, args.runId) }),
+    refuse: task('refuse'),
     load: counted('load'),
     follow: counted('follow'),
     fetch: task('fetch'),

@@ -2,10 +2,13 @@ import { addAbortListener } from 'node:events';
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { registry } from '../connectors/registry.ts';
-import { Fault } from '../core/faults.ts';
+import { Accounts } from '../control/accounts.ts';
+import { Fault, messageOf } from '../core/faults.ts';
 import { DEFAULT_TASK_QUEUE } from '../core/protocol.ts';
+import { storeLocation } from '../engine/home.ts';
 import { listPipelines } from '../engine/pipeline/catalog.ts';
 import { inspect } from '../engine/pipeline/inspect.ts';
+import { keepGauges } from '../workers/gauges.ts';
 import { serveHealth } from '../workers/health.ts';
 import { Pool } from '../workers/pool.ts';
 import { unlessAborted } from './abort.ts';
@@ -35,6 +38,13 @@ export async function createWorker(dir: string, options: WorkerOptions = {}, com
   const [temporal] = await unlessAborted(Promise.all([readyTemporal(options), local]), signal);
 
   const worker = starting.use(await startOwnWorker({ temporal, taskQueue, pool, metrics, onLog }));
+  if (metrics) {
+    const store = await registry.storage(storeLocation());
+    const { signal } = starting.adopt(new AbortController(), (measuring) => measuring.abort());
+    void keepGauges({ catalog, store, accounts: new Accounts(store, temporal, worker.client) }, signal, (error) =>
+      onLog?.('warn', "The pipelines' gauges could not be measured", { error: messageOf(error) }),
+    );
+  }
   if (health) starting.use(await serveHealth(health, worker.isHealthy));
   if (signal) starting.use(addAbortListener(signal, () => void worker.stop()));
   const held = starting.move();

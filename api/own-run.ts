@@ -1,14 +1,14 @@
 import { basename, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Client, WorkflowHandle } from '@temporalio/client';
+import type { WorkflowHandle } from '@temporalio/client';
 import { registry } from '../connectors/registry.ts';
 import { workflowLink } from '../control/address.ts';
-import { observe } from '../control/observe.ts';
-import { describeRun, type Ending, endingOf, startRun } from '../control/runs.ts';
+import { describeRun, endingOf, startRun } from '../control/runs.ts';
 import { OWN_QUEUE_PREFIX } from '../core/protocol.ts';
 import type { Report } from '../core/report.ts';
 import { commandKey } from '../engine/ownership/own-runs.ts';
 import { readPipelineFile } from '../engine/pipeline/catalog.ts';
+import { chainOf } from '../engine/pipeline/chain.ts';
 import { define } from '../engine/pipeline/definition.ts';
 import { snapshot } from '../engine/pipeline/pin.ts';
 import { localServicesOf } from '../engine/pipeline/services.ts';
@@ -19,7 +19,8 @@ import type { Command } from './command.ts';
 import { readyTemporal, startLocal } from './local.ts';
 import { startOwnWorker } from './own-worker.ts';
 import { RunError } from './run-error.ts';
-import type { RunOptions } from './types.ts';
+import type { RunOptions, StartedRun } from './types.ts';
+import { awaitNotifications, watch } from './watch.ts';
 
 const ABANDON_MS = 30_000;
 
@@ -37,12 +38,12 @@ export async function runWithOwnWorker(
   const params = paramsOf(options);
   const file = await readPipelineFile(path);
   const definition = await define(file, params, registry);
+  const chain = await chainOf({ root: file.directory }, file);
+  // The mistakes of a later pipeline are for its own run to tell.
+  const needs = [...chain.values()].map((link) => define(link.file, {}, registry).then(localServicesOf, () => []));
+  const services = [localServicesOf(definition), ...(await Promise.all(needs))].flat();
   const [temporal, { hash }] = await unlessAborted(
-    Promise.all([
-      readyTemporal(options),
-      snapshot(file, definition),
-      startLocal(localServicesOf(definition), onMessage),
-    ]),
+    Promise.all([readyTemporal(options), snapshot(file, definition), startLocal(services, onMessage)]),
     signal,
   );
   const key = commandKey(resolve(path), params);
@@ -70,20 +71,36 @@ export async function runWithOwnWorker(
     const input = { pipeline: definition.name, params, replay, force, fresh };
     const memo = { pin: hash, file: resolve(path), ...(fresh && { fresh: 'yes' }) };
     const handle = await startRun(client, { workflowId, taskQueue, input, memo, eager: true });
-    await options.onStart?.({
-      pipeline: definition.name,
-      workflowId,
-      link: workflowLink(temporal, workflowId, (handle as { firstExecutionRunId?: string }).firstExecutionRunId),
-      prints: Object.values(definition.settings.sinks).some((sink) => 'log' in sink),
-    });
-    const ending = await watch(client, handle, worker.stopped, options);
-
-    const { status, report, error = 'The run was cancelled.' } = ending;
-    if (edited) report?.notices.push(editNote);
-    // A run whose source never ends has no other way to end well.
-    if (report && (status === 'completed' || (status === 'cancelled' && report.continuous))) return report;
-    if (edited && !report?.read) onMessage?.(editNote);
-    throw new RunError(error, ending);
+    const follow = async (run: Omit<StartedRun, 'link'>, runId: string, notices: string[]): Promise<Report> => {
+      const own = client.workflow.getHandle(run.workflowId, runId);
+      await options.onStart?.({ ...run, link: workflowLink(temporal, run.workflowId, runId) });
+      const ending = await watch(client, own, worker.stopped, options);
+      if (definition.settings.notify || chain.size > 0) await awaitNotifications(client, own, options);
+      const { status, report, error = 'The run was cancelled.' } = ending;
+      report?.notices.push(...notices);
+      // A run whose source never ends has no other way to end well.
+      if (!report || !(status === 'completed' || (status === 'cancelled' && report.continuous))) {
+        if (!report?.read) for (const notice of notices) onMessage?.(notice);
+        throw new RunError(error, ending);
+      }
+      await options.onComplete?.(report);
+      // One that fails must not take the worker from the others.
+      const failures: unknown[] = [];
+      for (const next of report.next ?? []) {
+        const { pipeline, workflowId } = next;
+        const followed = follow({ pipeline, workflowId, prints: true }, next.runId, []);
+        next.report = await followed.catch((failure: unknown) => {
+          if (!(failure instanceof RunError)) throw failure;
+          failures.push(failure);
+          return failure.report;
+        });
+      }
+      if (failures.length > 0) throw failures[0];
+      return report;
+    };
+    const prints = Object.values(definition.settings.sinks).some((sink) => 'log' in sink);
+    const runId = (handle as { firstExecutionRunId?: string }).firstExecutionRunId as string;
+    return await follow({ pipeline: definition.name, workflowId, prints }, runId, edited ? [editNote] : []);
   } finally {
     if (!command || signal?.aborted) await worker[Symbol.asyncDispose]();
   }
@@ -97,39 +114,4 @@ async function abandon(handle: WorkflowHandle, { onMessage, signal }: RunOptions
   if (await Promise.race([ending, sleep(ABANDON_MS, undefined, { ref: false, signal })])) return;
   onMessage?.(`It is still clearing up. To see what it waits for: penstock status ${handle.workflowId}`);
   await ending;
-}
-
-/** Tells of the progress until the run ends, or the worker breaks down. A Temporal that goes away is waited for. */
-async function watch(
-  client: Client,
-  handle: WorkflowHandle,
-  stopped: Promise<void>,
-  { onProgress, progressMs = 1000, onMessage, signal }: RunOptions,
-): Promise<Ending> {
-  const watching = new AbortController();
-  const wait = (ms: number): Promise<void> => sleep(ms, undefined, { signal: watching.signal });
-  async function refresh(): Promise<never> {
-    for (await wait(progressMs / 2); ; await wait(progressMs)) {
-      const progress = await observe(client, handle).catch(() => undefined);
-      if (progress && !watching.signal.aborted) await onProgress?.(progress);
-    }
-  }
-  async function result(): Promise<Ending> {
-    for (let told = false; ; told = true) {
-      const ending = await endingOf(handle).catch(() => undefined);
-      if (ending) return ending;
-      watching.signal.throwIfAborted();
-      if (!told) onMessage?.('Temporal does not answer. Waiting for it.');
-      await wait(1000);
-    }
-  }
-  try {
-    // Nothing stops the worker meanwhile, so `stopped` can only reject.
-    return await unlessAborted(
-      Promise.race([result(), stopped as Promise<never>, ...(onProgress ? [refresh()] : [])]),
-      signal,
-    );
-  } finally {
-    watching.abort();
-  }
 }

@@ -1,8 +1,9 @@
 // What `run`, `preview` and `createWorker` take and give. These name no library, so that they compile in any project.
 import type { Counts } from '../core/counts.ts';
+import type { Progress } from '../core/progress.ts';
 import type { IngestInput } from '../core/protocol.ts';
 import type { Fields, Reject } from '../core/records.ts';
-import type { Progress } from '../core/report.ts';
+import type { Report } from '../core/report.ts';
 
 /** A Temporal server, in place of the one that the environment names. */
 export interface TemporalServer {
@@ -45,7 +46,9 @@ export interface RunOptions extends Serving, Omit<IngestInput, 'pipeline'> {
   restart?: boolean | undefined;
   /** Stops at a checkpoint, and then rejects with the signal's reason. The same call resumes the run. */
   signal?: AbortSignal | undefined;
+  /** Called for this run, and for each that `then` starts. So are the next two. */
   onStart?: ((run: StartedRun) => void | Promise<void>) | undefined;
+  onComplete?: ((report: Report) => void | Promise<void>) | undefined;
   onProgress?: ((progress: Progress) => void | Promise<void>) | undefined;
   /** The time between two calls of `onProgress`. By default, a second. */
   progressMs?: number | undefined;

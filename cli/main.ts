@@ -118,7 +118,7 @@ command(
 command('pause <file-or-id>', 'stop reading at the next checkpoint', () => import('./commands/pause.ts'));
 command('resume <file-or-id>', 'go on after a pause', () => import('./commands/resume.ts'));
 command('cancel <file-or-id>', 'end a run and clear up after it', () => import('./commands/cancel.ts'));
-command('rejects <file>', "list the latest run's rejects", () => import('./commands/rejects.ts'))
+command('rejects <file>', 'list the rejects that are outstanding', () => import('./commands/rejects.ts'))
   .option('--replay', 'send them through the pipeline as it now stands')
   .option('--force', "with --replay: also to a compacted topic, where they may replace a key's newer record")
   .option('--run <id>', 'take those of this run, by the id that `runs` shows')

@@ -1,26 +1,25 @@
 import type { Client, WorkflowHandle } from '@temporalio/client';
-import { type TemporalAddress, temporalAddress } from '../control/address.ts';
+import { temporalAddress } from '../control/address.ts';
 import { connect } from '../control/client.ts';
-import { describeRun, listOpen, runsOf } from '../control/runs.ts';
+import { listOpen, runsOf } from '../control/executions.ts';
+import { describeRun } from '../control/runs.ts';
 import { Fault } from '../core/faults.ts';
 import { readPipelineFile } from '../engine/pipeline/catalog.ts';
 import { answer, type Options } from './output.ts';
 import { isFile } from './target.ts';
 
 /** The open runs of a FILE's pipeline, or the open run with a workflow id. */
-export async function findOpen(
-  argument: string,
-): Promise<{ temporal: TemporalAddress; client: Client; handles: WorkflowHandle[] }> {
+async function findOpen(argument: string): Promise<{ client: Client; handles: WorkflowHandle[] }> {
   const file = isFile(argument) ? await readPipelineFile(argument) : undefined;
-  const temporal = await temporalAddress();
-  const client = await connect(temporal);
-  const ids = file === undefined ? [argument] : runsOf(await listOpen(client), file);
+  const client = await connect(await temporalAddress());
+  const ids =
+    file === undefined ? [argument] : runsOf(await listOpen(client), file).map(({ workflowId }) => workflowId);
   const handles: WorkflowHandle[] = [];
   // Listings lag a little behind.
   for (const handle of ids.map((id) => client.workflow.getHandle(id))) {
     if ((await describeRun(handle))?.status.name === 'RUNNING') handles.push(handle);
   }
-  return { temporal, client, handles };
+  return { client, handles };
 }
 
 /** Does something to each open run that the argument stands for. */
@@ -28,11 +27,11 @@ export async function steer(
   argument: string,
   options: Options,
   verb: string,
-  act: (handle: WorkflowHandle) => Promise<unknown>,
+  act: (handle: WorkflowHandle, client: Client) => Promise<unknown>,
 ): Promise<void> {
-  const { handles } = await findOpen(argument);
+  const { client, handles } = await findOpen(argument);
   if (handles.length === 0) throw new Fault('permanent', `${argument} has no open run to ${verb}.`);
-  await Promise.all(handles.map(act));
+  await Promise.all(handles.map((handle) => act(handle, client)));
   const workflowIds = handles.map(({ workflowId }) => workflowId);
   await answer(options, { [verb]: workflowIds }, () => workflowIds.map((id) => `Asked ${id} to ${verb}.`));
 }

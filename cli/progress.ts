@@ -1,20 +1,8 @@
 import type { createLogUpdate } from 'log-update';
 import prettyBytes from 'pretty-bytes';
 import prettyMs from 'pretty-ms';
-import type { Phase, Progress } from '../core/report.ts';
+import { doing, type Progress } from '../core/progress.ts';
 import { counted, figure, printable, say } from './output.ts';
-
-const DOING: Record<Phase, string> = {
-  plan: 'Planning',
-  wait: 'Waiting for another run',
-  fetch: 'Fetching',
-  unzip: 'Unzipping',
-  prepare: 'Preparing the destinations',
-  survey: 'Finding the types of new fields',
-  load: 'Loading',
-  finish: 'Publishing',
-  done: 'Done',
-};
 
 const BAR_WIDTH = 24;
 const RATE_WINDOW_MS = 8000;
@@ -29,7 +17,7 @@ function fraction({ phase, bytes, continuous }: Progress): number | undefined {
 export function progressLine(progress: Progress, perSecond = progress.rate, msLeft?: number): string {
   const { phase, paused, bytes, files, read, rejected, continuous } = progress;
   const done = fraction(progress);
-  const parts = [`${paused ? 'Paused' : DOING[phase]}${done === undefined ? '' : ` ${Math.floor(done * 100)}%`}`];
+  const parts = [`${paused ? 'Paused' : doing(progress)}${done === undefined ? '' : ` ${Math.floor(done * 100)}%`}`];
   if ((phase === 'fetch' || phase === 'unzip') && bytes.done > 0) {
     parts.push(prettyBytes(bytes.done) + (bytes.total > 0 ? ` of ${prettyBytes(bytes.total)}` : ''));
   }
@@ -61,11 +49,12 @@ export class ProgressDisplay {
     if (progress.continuous && progress.phase === 'load' && !this.announced) {
       this.announced = true;
       this.clear();
-      for (const notice of progress.notices ?? []) say(notice);
+      for (const notice of progress.notices) say(notice);
     }
     const at = Date.now();
     const recent = this.samples.filter(
-      (sample) => sample.progress.phase === progress.phase && at - sample.at < RATE_WINDOW_MS,
+      ({ progress: { phase, paused }, at: then }) =>
+        phase === progress.phase && paused === progress.paused && at - then < RATE_WINDOW_MS,
     );
     this.samples = [...recent, { at, progress }];
     const [first = { at, progress }] = recent;

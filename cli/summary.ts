@@ -11,6 +11,13 @@ export function ledgerLine({ read, expanded, delivered, filtered, rejected }: Co
   return `${figure(read)} read${gained} = ${figure(delivered)} delivered + ${figure(filtered)} filtered + ${figure(rejected)} rejected`;
 }
 
+/** `market=eu day=2` */
+export function pairs(params: Record<string, string>): string {
+  return Object.entries(params)
+    .map(([name, value]) => `${name}=${value}`)
+    .join(' ');
+}
+
 export function elapsed({ startedAt, finishedAt }: Report): string {
   return prettyMs(Date.parse(finishedAt) - Date.parse(startedAt));
 }
@@ -42,7 +49,8 @@ export function summary(report: Report, file: string | undefined, link: string |
   );
   const notices = report.notices.map((notice) => `Notice: ${notice}`);
   const body = [
-    ledgerLine(report),
+    ...(pairs(report.params) ? [`Parameters: ${pairs(report.params)}`] : []),
+    ledgerLine(report) + (report.discarded ? ` + ${figure(report.discarded)} discarded` : ''),
     ...misses,
     ...sinks,
     ...aggregateLines(report.aggregates),

@@ -1,7 +1,7 @@
 // What the console's server and its page say to each other.
 
+import type { Account, ScheduleState } from '../core/account.ts';
 import type { Fields, Reject } from '../core/records.ts';
-import type { Progress, Report } from '../core/report.ts';
 import type { JsonSchema } from '../engine/pipeline/json-schema.ts';
 
 /** A pipeline file's values: texts, lists and maps. */
@@ -13,20 +13,19 @@ export interface Listed {
   file: string;
   tree: Tree;
   valid: boolean;
-  running: boolean;
-  last: Report | undefined;
+  /** The open run that matters most, or else the latest. */
+  last: Account | undefined;
+  outstandingRejects: number;
 }
 
 export interface Overview {
   file: string;
   tree: Tree;
-  /** Why it cannot run as it stands, or why its last start failed before it had a report. */
+  /** Why it cannot run as it stands. */
   problem: string | undefined;
-  /** `progress` is absent while no worker answers. */
-  open: { workflowId: string; link: string | undefined; progress: Progress | undefined }[];
-  runs: (Report & { link: string | undefined })[];
-  /** The Temporal Schedule, if there is one. */
-  schedule: { next: string | undefined; paused: boolean; taskQueue: string } | undefined;
+  /** The latest first. */
+  runs: Account[];
+  schedule: ScheduleState | undefined;
 }
 
 export type Action = 'start' | 'pause' | 'resume' | 'cancel' | 'replay' | 'schedule' | 'unschedule';

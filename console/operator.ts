@@ -1,11 +1,13 @@
 import type { Client, WorkflowHandle } from '@temporalio/client';
-import { type TemporalAddress, workflowLink } from '../control/address.ts';
-import { observe } from '../control/observe.ts';
-import { describeRun, endingOf, listOpen, runsOf, startRun } from '../control/runs.ts';
-import { describeSchedule, putSchedule, removeSchedule } from '../control/schedules.ts';
+import { Accounts } from '../control/accounts.ts';
+import type { TemporalAddress } from '../control/address.ts';
+import { cancelRun } from '../control/cancel.ts';
+import { executionOf, listOpen, runsOf } from '../control/executions.ts';
+import { describeRun, startRun } from '../control/runs.ts';
+import { describeSchedule, putSchedule, removeSchedule, scheduleState } from '../control/schedules.ts';
+import { type Account, current } from '../core/account.ts';
 import { Fault } from '../core/faults.ts';
 import { DEFAULT_TASK_QUEUE } from '../core/protocol.ts';
-import type { Report } from '../core/report.ts';
 import type { Storage } from '../core/storage.ts';
 import { digest } from '../engine/digest.ts';
 import { historyOfPipeline } from '../engine/ownership/identity.ts';
@@ -15,7 +17,7 @@ import { readHead } from '../engine/pipeline/definition.ts';
 import { inspect } from '../engine/pipeline/inspect.ts';
 import { YamlFile } from '../engine/pipeline/yaml-file.ts';
 import { replayable } from '../engine/replayable.ts';
-import type { Action, Listed, Overview } from './api.ts';
+import { type Action, type Listed, MASK, type Overview, type Tree } from './api.ts';
 import { edited } from './builder/draft.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -35,51 +37,41 @@ const RECENT_RUNS = 10;
 export class Operator {
   private readonly backing: Backing;
 
+  private readonly accounts: Accounts;
+
   constructor(backing: Backing) {
     this.backing = backing;
+    this.accounts = new Accounts(backing.store, backing.temporal, backing.client);
   }
 
   async list(): Promise<Listed[]> {
-    const { workspace, client } = this.backing;
-    const [found, open] = await Promise.all([workspace.list(), listOpen(client)]);
+    const { workspace } = this.backing;
+    const [found, executions] = await Promise.all([workspace.list(), this.accounts.executions()]);
     const listed = found.map(async ({ pipeline: name, file }): Promise<Listed> => {
-      const [last] = await this.reports(file, 1);
       const { tree, problem } = (await edited(file, workspace.registry)).draft;
-      return {
-        name,
-        file: file.name,
-        tree,
-        valid: problem === undefined,
-        running: runsOf(open, file).length > 0,
-        last,
-      };
+      const runs = masked(await this.accounts.ofFile(file, 1, executions), tree);
+      const outstandingRejects = runs.reduce((sum, run) => sum + run.outstandingRejects, 0);
+      return { name, file: file.name, tree, valid: problem === undefined, last: current(runs)[0], outstandingRejects };
     });
     return Promise.all(listed);
   }
 
   async overview(name: string): Promise<Overview> {
-    const { workspace, client, temporal } = this.backing;
+    const { workspace, client } = this.backing;
     const file = await workspace.find(name);
     const { tree, problem } = (await edited(file, workspace.registry)).draft;
-    const watched = (await this.open(name, file)).map(async (handle) => {
-      const { workflowId } = handle;
-      return { workflowId, link: workflowLink(temporal, workflowId), progress: await observe(client, handle) };
-    });
-    const [open, reports, schedule] = await Promise.all([
-      Promise.all(watched),
-      this.reports(file, RECENT_RUNS),
-      describeSchedule(client, name),
-    ]);
-    return {
-      ...{ file: file.name, tree, open },
-      problem: problem ?? (await this.failedStart(name, reports[0])),
-      runs: reports.map((report) => ({ ...report, link: workflowLink(temporal, report.workflowId) })),
-      schedule: schedule && {
-        next: schedule.info.nextActionTimes[0]?.toISOString(),
-        paused: schedule.state.paused,
-        taskQueue: schedule.action.taskQueue,
-      },
-    };
+    // Listings lag, so the console's own run is asked for by its id.
+    const own = await describeRun(client.workflow.getHandle(this.ownId(name)));
+    const listed = (await this.accounts.executions()).filter(({ runId }) => runId !== own?.runId);
+    const executions = own ? [await executionOf(client, own), ...listed] : listed;
+    const schedule = async (): Promise<Overview['schedule']> =>
+      scheduleState(
+        client,
+        { pipeline: name, path: pathOf(file) },
+        readHead(new YamlFile(file.name, file.text)).schedule,
+      );
+    const runs = masked(await this.accounts.ofFile(file, RECENT_RUNS, executions), tree);
+    return { file: file.name, tree, problem, runs, schedule: await schedule().catch(() => undefined) };
   }
 
   async act(name: string, action: Action): Promise<void> {
@@ -108,7 +100,9 @@ export class Operator {
     } else if (action === 'unschedule') await removeSchedule(client, { pipeline: name, path: pathOf(file) });
     else
       await Promise.all(
-        (await this.open(name, file)).map((handle) => (action === 'cancel' ? handle.cancel() : handle.signal(action))),
+        (await this.open(name, file)).map((handle) =>
+          action === 'cancel' ? cancelRun(handle) : handle.signal(action),
+        ),
       );
   }
 
@@ -119,28 +113,29 @@ export class Operator {
   /** Listings lag, so the console's own run is asked for by its id. */
   private async open(name: string, file: PipelineFile): Promise<WorkflowHandle[]> {
     const { client } = this.backing;
-    const ids = new Set([this.ownId(name), ...runsOf(await listOpen(client), file)]);
+    const ids = new Set([
+      this.ownId(name),
+      ...runsOf(await listOpen(client), file).map(({ workflowId }) => workflowId),
+    ]);
     const handles = [...ids].map((id) => client.workflow.getHandle(id));
     const described = await Promise.all(handles.map(describeRun));
     return handles.filter((_, at) => described[at]?.status.name === 'RUNNING');
   }
+}
 
-  private async reports(file: PipelineFile, most: number): Promise<Report[]> {
-    const reports: Report[] = [];
-    for await (const { report } of (await historyOfPipeline(this.backing.store, file)).runs()) {
-      // A run's parameters may be secrets.
-      if (report && reports.push({ ...report, params: {} }) === most) break;
-    }
-    return reports;
-  }
-
-  /** A run that fails in its plan leaves nothing in the store. */
-  private async failedStart(name: string, last: Report | undefined): Promise<string | undefined> {
-    const handle = this.backing.client.workflow.getHandle(this.ownId(name));
-    const described = await describeRun(handle);
-    if (described?.status.name !== 'FAILED' || described.startTime.toISOString() < (last?.startedAt ?? ''))
-      return undefined;
-    const { error, report } = await endingOf(handle);
-    return report ? undefined : error;
-  }
+/** A parameter whose default the page must not see is hidden in the runs too. */
+function masked(runs: Account[], tree: Tree): Account[] {
+  const defaults = (tree as { params?: Record<string, Tree> }).params;
+  const isShown = (name: string): boolean => typeof defaults?.[name] === 'string' && !defaults[name].includes(MASK);
+  return runs.map(({ params, report, needs, ...run }) => {
+    const shown = Object.fromEntries(
+      Object.entries(params).map(([name, value]) => [name, isShown(name) ? value : MASK]),
+    );
+    return {
+      ...run,
+      params: shown,
+      report: report && { ...report, params: shown },
+      needs: Object.keys(params).every(isShown) ? needs : needs?.replace(/ -p .*/s, ' -p …'),
+    };
+  });
 }

@@ -3,9 +3,10 @@ import { fromJson } from '../core/json.ts';
 import type { Reject } from '../core/records.ts';
 import { readAll, type Storage } from '../core/storage.ts';
 import type { History } from '../engine/history.ts';
+import { outstanding } from '../engine/outstanding.ts';
 import { historyOfPipeline } from '../engine/ownership/identity.ts';
 import type { PipelineFile } from '../engine/pipeline/catalog.ts';
-import { replayable } from '../engine/replayable.ts';
+import { dueForReplay, replayable } from '../engine/replayable.ts';
 import { REJECTS_PER_PAGE, type RejectsPage } from './api.ts';
 
 /** Where each reject of a group lies: its file's number, and the start and end of its line. */
@@ -40,7 +41,9 @@ export class RejectBrowser {
   async page(file: PipelineFile, group: number, page: number): Promise<RejectsPage> {
     const history = await historyOfPipeline(this.store, file);
     const pipeline = file.name;
-    const run = (await history.withRejects())?.run.id;
+    // The same run as a replay would take.
+    const [first] = [...(await dueForReplay(history)), ...(await outstanding(history))];
+    const run = (first ?? (await history.withRejects()))?.run.id;
     if (run === undefined) return { run, total: 0, barred: undefined, groups: [], rejects: [] };
     const updating = this.update(history, run, this.indexes.get(pipeline));
     this.indexes.set(pipeline, updating);

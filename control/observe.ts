@@ -1,35 +1,88 @@
-import { type Client, defaultPayloadConverter, type WorkflowHandle } from '@temporalio/client';
+import { type Client, defaultPayloadConverter, type WorkflowExecutionDescription } from '@temporalio/client';
 import type { Heartbeat } from '../core/attempt.ts';
-import { plus, plusEach } from '../core/counts.ts';
+import { type Advance, advanced, type Progress, rateOf } from '../core/progress.ts';
 import type { Checkpoint } from '../core/protocol.ts';
-import type { Progress } from '../core/report.ts';
+import { type Trimmed, untrimmed } from '../core/report.ts';
 
 const QUERY_MS = 3000;
+const QUERY_GAP_MS = 1000;
+/** A round that has lasted this long is past the fault that ended the try before. */
+const RECOVERED_MS = 90_000;
 
-/** A run's progress with what its heartbeats add: units under way, a download, and faults that are being retried. */
-export async function observe(client: Client, handle: WorkflowHandle): Promise<Progress | undefined> {
-  // Only a worker can answer a query.
-  const asked = client.connection.withDeadline(Date.now() + QUERY_MS, () => handle.query<Progress>('progress'));
-  const progress = await asked.catch(() => undefined);
-  if (progress === undefined) return undefined;
-  const { read, expanded, delivered, filtered, rejected } = progress;
-  let counts = { read, expanded, delivered, filtered, rejected };
-  for (const pending of (await handle.describe()).raw.pendingActivities ?? []) {
-    const [payload] = pending.heartbeatDetails?.payloads ?? [];
-    const { saved, status } = payload
-      ? defaultPayloadConverter.fromPayload<Heartbeat<Checkpoint>>(payload)
-      : ({} as Partial<Heartbeat<Checkpoint>>);
+type Pending = NonNullable<WorkflowExecutionDescription['raw']['pendingActivities']>[number];
+
+const historyOf = ({ runId, historyLength }: WorkflowExecutionDescription): string => `${runId} ${historyLength}`;
+
+function heartbeatOf({ heartbeatDetails }: Pending): Partial<Heartbeat<Checkpoint>> {
+  const [payload] = heartbeatDetails?.payloads ?? [];
+  return payload ? defaultPayloadConverter.fromPayload<Heartbeat<Checkpoint>>(payload) : {};
+}
+
+function workOf({ raw }: WorkflowExecutionDescription): Pending[] {
+  return (raw.pendingActivities ?? []).filter(({ activityType }) => activityType?.name !== 'watch');
+}
+
+/** Adds what the heartbeats say: units under way, a download, and faults that are being retried. */
+function withHeartbeats(answer: Progress, description: WorkflowExecutionDescription): Progress {
+  let progress = { ...answer, bytes: { ...answer.bytes } };
+  let retrying: string | undefined;
+  for (const pending of workOf(description)) {
+    const { saved, status, from } = heartbeatOf(pending);
     const name = pending.activityType?.name;
-    const waitsToRetry = Number(pending.lastStartedTime?.seconds ?? 0) === 0 || pending.state === 1;
-    progress.retrying ??= status?.retrying ?? (waitsToRetry ? pending.lastFailure?.message : undefined) ?? undefined;
+    const startedAt = Number(pending.lastStartedTime?.seconds ?? 0) * 1000;
+    const waitsToRetry = startedAt === 0 || pending.state === 1;
+    retrying ??= status?.retrying ?? (waitsToRetry ? pending.lastFailure?.message : undefined) ?? undefined;
     if (name === 'fetch' || name === 'unzip')
       progress.bytes = { done: status?.bytes ?? 0, total: status?.totalBytes ?? 0 };
-    if (!saved || (name !== 'load' && name !== 'follow') || progress.phase === 'finish') continue;
-    progress.bytes.done += saved.bytes;
-    if (progress.phase !== 'load') continue;
-    counts = plus(counts, saved.counts);
-    progress.steps = plusEach(progress.steps, saved.steps);
-    for (const [sink, taken] of Object.entries(saved.sinks)) progress.sinks[sink] = (progress.sinks[sink] ?? 0) + taken;
+    if (name === 'follow') progress.caughtUp = status?.caughtUp;
+    if (name === 'follow' && !waitsToRetry && Date.now() - startedAt > RECOVERED_MS) progress.retrying = undefined;
+    if (saved && from !== undefined) progress = advanced(progress, saved, (from ?? undefined) as Advance | undefined);
+    else if (saved && name === 'load' && progress.phase === 'survey') progress.bytes.done += saved.bytes;
   }
-  return { ...progress, ...counts };
+  return { ...progress, retrying: progress.retrying ?? retrying, rate: rateOf(progress) };
+}
+
+/**
+ * Follows an open run. Temporal Cloud charges for a query and not for a description, so the workflow is asked again
+ * only once its history has grown, or after `keepMs`, to see that a worker is still there.
+ */
+export class Observer {
+  private readonly client: Client;
+  private readonly workflowId: string;
+  private readonly keepMs: number;
+  private asked: { at: number; history: string; answer: Progress | undefined } | undefined;
+  private last: Progress | undefined;
+
+  constructor(client: Client, workflowId: string, keepMs = Number.POSITIVE_INFINITY) {
+    this.client = client;
+    this.workflowId = workflowId;
+    this.keepMs = keepMs;
+  }
+
+  /** `progress` is absent while no worker answers. `pulse` changes as activities end and units make checkpoints. */
+  async look(): Promise<{ description: WorkflowExecutionDescription; progress: Progress | undefined; pulse: string }> {
+    const handle = this.client.workflow.getHandle(this.workflowId);
+    let description = await handle.describe();
+    const age = Date.now() - (this.asked?.at ?? 0);
+    const isKnown = this.asked?.answer && this.asked.history === historyOf(description) && age < this.keepMs;
+    const asks = !isKnown && age >= QUERY_GAP_MS;
+    if (asks) {
+      const query = (): Promise<Trimmed<Progress>> => handle.query('progress');
+      const answered = await this.client.connection.withDeadline(Date.now() + QUERY_MS, query).catch(() => undefined);
+      this.asked = { at: Date.now(), history: historyOf(description), answer: answered && untrimmed(answered) };
+      description = await handle.describe();
+    }
+    const { answer } = this.asked ?? {};
+    const now = isKnown || asks ? answer && withHeartbeats(answer, description) : this.last;
+    // A unit that has just ended is in no heartbeat, and not yet in the answer.
+    const isBehind = now && this.last && now.run === this.last.run && now.read < this.last.read;
+    const isMoving = description.raw.pendingWorkflowTask || this.asked?.history !== historyOf(description);
+    if (!(isBehind && isMoving)) this.last = now;
+    const saved = workOf(description).map((pending) => [pending.activityId, heartbeatOf(pending).saved?.counts?.read]);
+    return {
+      description,
+      progress: this.last,
+      pulse: JSON.stringify([answer?.phase, answer?.units.done, saved.sort()]),
+    };
+  }
 }

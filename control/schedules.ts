@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import {
   type Client,
   ScheduleAlreadyRunning,
@@ -6,11 +7,14 @@ import {
   ScheduleNotFoundError,
   type ScheduleOptions,
 } from '@temporalio/client';
+import type { ScheduleState } from '../core/account.ts';
 import { Fault, messageOf } from '../core/faults.ts';
+import type { IngestInput } from '../core/protocol.ts';
 import { summaryOf, WORKFLOW_TASK_TIMEOUT } from '../core/start.ts';
 import { isSamePath } from '../engine/ownership/location.ts';
 import type { Head } from '../engine/pipeline/definition.ts';
-import { cronExpressions } from './cron.ts';
+import { paramsOf } from '../engine/tasks/input.ts';
+import { cronExpressions, isCalendarOf } from './cron.ts';
 
 type Schedule = NonNullable<Head['schedule']>;
 
@@ -22,12 +26,17 @@ interface Scheduled {
 
 /** Schedules go by name, so of two pipelines that share one, only the first can have a schedule. */
 async function assertOwn(client: Client, { pipeline, path }: Scheduled): Promise<void> {
-  const other = (await describeSchedule(client, pipeline))?.action.memo?.path;
-  if (typeof other !== 'string' || !existsSync(other) || isSamePath(other, path)) return;
+  const other = otherFile(await describeSchedule(client, pipeline), path);
+  if (other === undefined) return;
   throw new Fault(
     'pipeline',
     `The schedule ${pipeline} is that of ${other}. Give this pipeline a name of its own, or remove that schedule first.`,
   );
+}
+
+function otherFile(found: ScheduleDescription | undefined, path: string): string | undefined {
+  const other = found?.action.memo?.path;
+  return typeof other === 'string' && existsSync(other) && !isSamePath(other, path) ? other : undefined;
 }
 
 function unlessMissing(error: unknown): undefined {
@@ -95,4 +104,26 @@ export async function removeSchedule(client: Client, { pipeline, path }: Schedul
       .delete()
       .then(() => true, unlessMissing)) ?? false
   );
+}
+
+function isSame({ spec, action }: ScheduleDescription, { cron, every, timezone, params }: Schedule): boolean {
+  const { calendars = [], intervals = [] } = spec;
+  if (!isDeepStrictEqual(paramsOf(action.args?.[0] as IngestInput), { ...params })) return false;
+  if (cron === undefined) return calendars.length === 0 && intervals.length === 1 && intervals[0]?.every === every;
+  const zone = /TZ=(\S+)/.exec(cron)?.[1] ?? timezone ?? 'UTC';
+  if (cron.includes('@every')) return calendars.length === 0;
+  return (spec.timezone || 'UTC') === zone && intervals.length === 0 && isCalendarOf(calendars, cron);
+}
+
+/** The schedule that is in force, held against the file's. Undefined if neither has one. */
+export async function scheduleState(
+  client: Client,
+  { pipeline, path }: Scheduled,
+  wanted: Schedule | undefined,
+): Promise<ScheduleState | undefined> {
+  const found = await describeSchedule(client, pipeline);
+  if (found === undefined || otherFile(found, path)) return wanted && { drift: 'not applied' };
+  const drift = wanted ? (isSame(found, wanted) ? undefined : 'changed') : 'removed';
+  const { info, state, action } = found;
+  return { drift, next: info.nextActionTimes[0]?.toISOString(), paused: state.paused, taskQueue: action.taskQueue };
 }

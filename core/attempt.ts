@@ -8,6 +8,8 @@ export interface Status {
   totalBytes?: number;
   /** What is being retried, and why. */
   retrying?: string | undefined;
+  /** A stream has read all that its source has. */
+  caughtUp?: boolean;
 }
 
 /** One try at a piece of work. It may be killed at any moment, and may still be running when the next one starts. */
@@ -32,4 +34,6 @@ export interface Attempt<Saved = Json> {
 export interface Heartbeat<Saved = Json> {
   saved: Saved | undefined;
   status: Status;
+  /** Set for a unit that counts in the ledger: the checkpoint that the workflow gave it, or null. */
+  from?: Json;
 }

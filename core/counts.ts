@@ -16,8 +16,13 @@ export function plus<T extends { [K in keyof T]: number }>(a: T, b: Partial<T>):
   return Object.fromEntries(names.map((name) => [name, a[name] + (b[name] ?? 0)])) as T;
 }
 
-export function plusMisses(a: Misses = {}, b: Misses = {}): Misses {
-  return Object.fromEntries(Object.keys({ ...a, ...b }).map((step) => [step, (a[step] ?? 0) + (b[step] ?? 0)]));
+export function minus<T extends { [K in keyof T]: number }>(a: T, b: Partial<T> = {}): T {
+  return plus(a, Object.fromEntries(Object.entries(b).map(([name, count]) => [name, -Number(count)])) as T);
+}
+
+/** Adds figures, of which either may have names that the other lacks. */
+export function plusByName(a: Record<string, number> = {}, b: Record<string, number> = {}): Record<string, number> {
+  return Object.fromEntries(Object.keys({ ...a, ...b }).map((name) => [name, (a[name] ?? 0) + (b[name] ?? 0)]));
 }
 
 export function plusEach(a: number[], b: number[]): number[] {

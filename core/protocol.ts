@@ -3,6 +3,7 @@ import type { Operation } from './aggregate.ts';
 import type { Counts, Misses } from './counts.ts';
 import type { InlineOrStored } from './documents.ts';
 import type { Json } from './json.ts';
+import type { Progress } from './progress.ts';
 import type { Ledger, Report } from './report.ts';
 import type { Run } from './run.ts';
 import type { Share } from './settings.ts';
@@ -27,6 +28,9 @@ export const FAILURE_TYPES = {
   permanent: 'PermanentFault',
   pipeline: 'InvalidPipeline',
 } as const;
+
+/** Opens the name of a console's task queue. */
+export const CONSOLE_QUEUE_PREFIX = 'penstock-console-';
 
 /** In a lock's memo. */
 export interface LockHolder {
@@ -66,6 +70,47 @@ export interface Plan {
   parallel: number;
   maxRejects: Share | undefined;
   summary: string;
+  /** The folder of the worker that planned the run. */
+  root?: string;
+  /** The sinks that show nothing until they publish. */
+  staging?: string[];
+  timeoutMs?: number | undefined;
+  notify?: Notify | undefined;
+  /** What to start once the run has completed. */
+  next?: NextRun[];
+}
+
+export interface NextRun {
+  input: IngestInput;
+  /** Tells it from the runs of namesakes, and from those with other parameters. */
+  key: string;
+}
+
+export const EVENTS = ['failed', 'stalled', 'completed', 'rejects'] as const;
+export type RunEvent = (typeof EVENTS)[number];
+
+/** What the workflow knows of `notify`. The webhook is a secret, which only a worker reads. */
+export interface Notify {
+  events: RunEvent[];
+  stalledAfter?: number | undefined;
+}
+
+export const STALLED_AFTER_MS = 600_000;
+
+/** A run that is stalled has no report yet, and gives its progress. */
+export type Notification = { pipeline: string; workflowId: string; runId: string; params?: IngestInput['params'] } & (
+  | { event: Exclude<RunEvent, 'stalled'>; report: Report }
+  | { event: 'stalled'; report: Omit<Progress, 'aggregates'> }
+);
+
+/** How a run was begun. */
+export interface Beginning {
+  input: IngestInput;
+  id: string;
+  workflowId: string;
+  runId?: string;
+  startedAt: string;
+  taskQueue?: string;
 }
 
 /** A list of inputs in the store. `from` is the aggregate whose results they are. */
@@ -127,6 +172,8 @@ export interface LoadResult {
   partials: Record<string, string>;
   /** A window has closed. */
   emits?: boolean;
+  /** When a stream last had no more to give. */
+  caughtUpAt?: number | undefined;
 }
 
 export interface Publication {
@@ -146,7 +193,11 @@ export interface Resend {
 
 /** Every activity that does the engine's work. Each may be repeated. */
 export interface Tasks {
-  plan(args: { input: IngestInput; id: string; workflowId: string; startedAt: string; taskQueue?: string }): Plan;
+  plan(args: Beginning): Plan;
+  /** Reports a run that ended before it had a plan. */
+  refuse(args: Beginning & Pick<Report, 'status' | 'error'>): { report: Report; notify: Notify | undefined };
+  /** Calls the pipeline's webhook, if it asks for the event. */
+  send(args: Notification & { link?: string | undefined; key: string }): undefined;
   fetch(args: { run: Run }): { key: string; label: string };
   unzip(args: { run: Run; key: string }): Manifest;
   prepare(args: { run: Run; manifest?: Manifest }): {
@@ -185,7 +236,7 @@ export interface Tasks {
     manifests: Manifest[];
   };
   /** Publishes one unit of a stream. */
-  publish(args: Publication): Ledger;
+  publish(args: Publication & Pick<LoadResult, 'caughtUpAt'>): Ledger;
   /** Publishes and reports, unless some units must be sent again first. `resent` counts the times that they were. */
   finish(args: Publication & { resent: number }): { report: Report } | Resend;
   abandon(
@@ -193,6 +244,10 @@ export interface Tasks {
       status: 'failed' | 'cancelled';
       error?: string | undefined;
       blamesRejects: boolean;
+      /** It was stopped by its `timeout`, and not by a fault. */
+      timedOut?: boolean;
+      /** A stream's round that was under way. */
+      round?: number | undefined;
       hadTurn: boolean;
     },
   ): Report;

@@ -1,4 +1,4 @@
-import type { Counts, Misses } from './counts.ts';
+import { type Counts, type Misses, noCounts, plus, plusByName, plusEach } from './counts.ts';
 import type { Fields } from './records.ts';
 import type { Run } from './run.ts';
 import type { SinkFigures } from './sink.ts';
@@ -12,8 +12,10 @@ export interface Report extends Counts {
   workflowId: string;
   /** The run's own id, under which the store keeps its report and rejects. */
   run: string;
-  status: 'completed' | 'failed' | 'cancelled';
+  status: 'completed' | 'failed' | 'cancelled' | 'terminated';
   error?: string;
+  /** Of a run that did not complete: the records that it had taken to sinks which then published nothing. */
+  discarded?: number;
   continuous: boolean;
   params: Record<string, string>;
   /** The run whose rejects this one replayed. */
@@ -29,11 +31,27 @@ export interface Report extends Counts {
   /** Where to look at each sink's result. */
   links: Record<string, string>;
   notices: string[];
+  /** The runs that `then` started. The store's copy lacks them, and only `run` waits for their reports. */
+  next?: { pipeline: string; workflowId: string; runId: string; report?: Report | undefined }[];
+}
+
+type Lists = 'steps' | 'notices';
+
+/** As the workflow gives it. Temporal's CLI would print an empty list as null, so it is left out. */
+export type Trimmed<T> = Omit<T, Lists> & Partial<Pick<Report, Lists>>;
+
+export function trimmed<T extends Pick<Report, Lists>>({ steps, notices, ...rest }: T): Trimmed<T> {
+  return { ...rest, ...(steps?.length > 0 && { steps }), ...(notices?.length > 0 && { notices }) };
+}
+
+export function untrimmed<T>(value: Trimmed<T>): T {
+  return { steps: [], notices: [], ...value } as T;
 }
 
 /** What a run has to show so far. */
 export interface Ledger {
   counts: Counts;
+  discarded?: number;
   steps: number[];
   misses?: Misses;
   sinks: Record<string, SinkFigures>;
@@ -42,42 +60,36 @@ export interface Ledger {
   notices: string[];
 }
 
+export function newLedger(): Ledger {
+  return { counts: noCounts(), steps: [], sinks: {}, aggregates: {}, links: {}, notices: [] };
+}
+
+/** Adds a unit of the source's records. */
+export function plusUnit(
+  tally: Ledger,
+  { counts, steps, misses }: Pick<Ledger, 'counts' | 'steps' | 'misses'>,
+): Ledger {
+  return {
+    ...tally,
+    counts: plus(tally.counts, counts),
+    steps: plusEach(tally.steps, steps),
+    misses: plusByName(tally.misses, misses),
+  };
+}
+
+export const NO_FIGURES: SinkFigures = { written: 0, unchanged: 0, deleted: 0, duplicates: 0 };
+
 export function reportOf(
-  run: Run,
+  run: Pick<Run, 'pipeline' | 'workflowId' | 'id' | 'params' | 'replays' | 'startedAt'>,
   tally: Ledger,
   continuous: boolean,
   ending: Pick<Report, 'status' | 'error'>,
 ): Report {
   const { pipeline, workflowId, id, params, replays, startedAt } = run;
-  const { counts, steps, misses = {}, sinks, aggregates, notices, links } = tally;
+  const { counts, misses = {}, ...figures } = tally;
   const finishedAt = new Date().toISOString();
   const about = { run: id, continuous, params, replays, startedAt, finishedAt };
-  return { pipeline, workflowId, ...ending, ...counts, sinks, aggregates, notices, links, steps, misses, ...about };
-}
-
-export type Phase = 'plan' | 'wait' | 'fetch' | 'unzip' | 'prepare' | 'survey' | 'load' | 'finish' | 'done';
-
-/** The answer to the `progress` query. It covers finished units; heartbeats hold the rest. */
-export interface Progress extends Counts {
-  pipeline: string;
-  run: string | undefined;
-  phase: Phase;
-  paused: boolean;
-  continuous: boolean;
-  retrying?: string | undefined;
-  files: number;
-  /** Of the current pass. `total` grows while the input is being split. */
-  units: { done: number; total: number };
-  bytes: { done: number; total: number };
-  /** Records a second since the load began. */
-  rate: number;
-  /** Records that have come out of each top-level step. */
-  steps: number[];
-  /** Records that each sink has taken. */
-  sinks: Record<string, number>;
-  /** The groups so far, while they are few enough for workflow state. */
-  aggregates: Record<string, Fields[]>;
-  notices?: string[];
+  return { pipeline, workflowId, ...ending, ...counts, ...figures, misses, ...about };
 }
 
 const MOST_NOTICES = 50;

@@ -5,6 +5,8 @@ export interface Run {
   /** Unique, in order of time, and fit for a name: `20270102T173453-9f3c2a1b`. */
   id: string;
   workflowId: string;
+  /** Temporal's id for the workflow's first history. Absent from the runs of 0.1.0. */
+  runId?: string | undefined;
   pipeline: string;
   /** Tells the pipeline from others of its name, and outlasts a move or a new name. */
   pipelineId?: string | undefined;

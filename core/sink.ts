@@ -3,7 +3,7 @@ import type { Code } from './code.ts';
 import type { Need } from './expression.ts';
 import type { Json } from './json.ts';
 import type { Item } from './records.ts';
-import type { RunScope } from './run.ts';
+import type { Run, RunScope } from './run.ts';
 import type { Share } from './settings.ts';
 
 /** A record in the form in which a sink sends it. */
@@ -170,6 +170,10 @@ export interface Sink {
   readonly reads?: Need;
   /** If its output is not seen until `publish`: how many milliseconds a stream's records may wait for that. */
   readonly roll?: number;
+  /** Whether nothing that it takes in this run is seen until `publish`. */
+  stages?(run: Run): boolean;
+  /** Otherwise: what a writer with this state has done. The default is to have written all that it accepted. */
+  figures?(state: Json, accepted: number): Partial<SinkFigures>;
   /** Set if a run replaces or deletes what an earlier one wrote. */
   readonly replaces?: {
     /** How much of it may go. */
@@ -215,6 +219,8 @@ export interface Sink {
   verify?(context: PublishContext): Promise<void>;
   /** The run failed or was cancelled: ends a `publish` that was cut short, where that left the output torn. */
   recover?(scope: RunScope, attempt: Attempt): Promise<string[]>;
+  /** For one that `stages`: whether `publish` had got so far that `recover` ends it. */
+  hasBegun?(context: PublishContext): Promise<boolean>;
   /** After that: clears away what was never published. */
   abandon?(scope: RunScope, plan: Json): Promise<void>;
   dryRun?(): DryRun;

@@ -4,7 +4,7 @@ import type { IngestInput } from './protocol.ts';
 /** A worker that dies with a workflow task in hand holds the run up for this long. */
 export const WORKFLOW_TASK_TIMEOUT = '5s';
 
-export function summaryOf({ pipeline, params = {}, replay }: IngestInput): string {
-  const given = Object.entries(params).map(([name, value]) => `${name}=${value}`);
+export function summaryOf({ pipeline, params, replay }: IngestInput): string {
+  const given = Object.entries(params ?? {}).map(([name, value]) => `${name}=${value}`);
   return [pipeline, ...(replay ? ['(replay of rejects)'] : []), ...given].join(' ').slice(0, 120);
 }

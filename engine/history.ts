@@ -15,6 +15,8 @@ export interface PastRun {
   continuous: boolean;
   /** It read only what was new. */
   partial?: boolean;
+  /** It ended before it had a plan, and so has no owner and no pin. */
+  refused?: boolean;
   report?: Report | undefined;
 }
 
@@ -22,7 +24,7 @@ export interface PastRun {
 export class History {
   readonly store: Storage;
   readonly pipeline: string;
-  private readonly includes: (run: Run) => boolean | Promise<boolean>;
+  readonly includes: (run: Run) => boolean | Promise<boolean>;
 
   /** Pipelines that first had the same name share a folder, in which `includes` tells their runs apart. */
   constructor(store: Storage, pipeline: string, includes: History['includes'] = () => true) {
@@ -70,10 +72,10 @@ export class History {
     }
   }
 
-  /** The run with this id; or the one whose rejects are outstanding, which a replay that did not complete is not. */
+  /** The run with this id; or the latest that had a plan, and is no replay that did not complete. */
   async withRejects(runId?: string): Promise<PastRun | undefined> {
     for await (const past of this.runs()) {
-      const stands = past.run.replays === undefined || past.report?.status === 'completed';
+      const stands = !past.refused && (past.run.replays === undefined || past.report?.status === 'completed');
       if (runId === undefined ? stands : past.run.id === runId) return past;
     }
     return undefined;

@@ -3,34 +3,40 @@ import { basename, isAbsolute } from 'node:path';
 import { Fault } from '../core/faults.ts';
 import type { Sink } from '../core/sink.ts';
 import type { History, PastRun } from './history.ts';
+import { outstanding, settledBy } from './outstanding.ts';
 import type { Identity } from './ownership/identity.ts';
 import { startedFrom } from './ownership/own-runs.ts';
 
-/** The run whose rejects are to be replayed. Throws where a replay could undo something newer, or double something. */
+/** Why a run's rejects cannot be replayed, whatever later runs have done. */
+export function barToReplay({ report, continuous }: PastRun): string | undefined {
+  if (report === undefined) return 'it has not ended. Wait for it, or cancel it.';
+  return report.status === 'completed' || continuous
+    ? undefined
+    : 'it did not complete, so its other records are missing too. Run the pipeline again.';
+}
+
+/** The runs whose outstanding rejects can be replayed, in the order in which they should be: the oldest first. */
+export async function dueForReplay(history: History): Promise<PastRun[]> {
+  return (await outstanding(history)).filter((past) => barToReplay(past) === undefined).reverse();
+}
+
+/**
+ * The run with this id, or else the first that is due, or else the latest. Throws where a replay could undo something
+ * newer, or double something.
+ */
 export async function replayable(history: History, runId: string | undefined): Promise<PastRun> {
-  const past = await history.withRejects(runId);
+  const past = await history.withRejects(runId ?? (await dueForReplay(history))[0]?.run.id);
   if (!past)
     throw new Fault(
       'permanent',
       `The store has no ${runId ? `run ${runId}` : 'run'} of ${history.pipeline} to replay.`,
     );
-  const refuse = (why: string): Fault =>
-    new Fault('permanent', `The rejects of run ${past.run.id} cannot be replayed: ${why}`);
-  if (past.report === undefined) throw refuse('it has not ended. Wait for it, or cancel it.');
-  if (past.report.status !== 'completed' && !past.continuous) {
-    throw refuse('it did not complete, so its other records are missing too. Run the pipeline again.');
+  let why = barToReplay(past);
+  for await (const later of history.runs()) {
+    if (why || later.run.id <= past.run.id) break;
+    why = settledBy(later, past);
   }
-  for await (const { run, owner, inherited, continuous, partial, report } of history.runs()) {
-    if (run.id <= past.run.id) break;
-    if (
-      report?.status !== 'completed' ||
-      (owner !== past.owner && !inherited?.includes(past.owner) && run.replays !== past.run.id)
-    )
-      continue;
-    if (run.replays === past.run.id) throw refuse(`run ${run.id} has replayed them.`);
-    if (run.replays === undefined && !continuous && !partial)
-      throw refuse(`the later run ${run.id} has loaded the whole feed.`);
-  }
+  if (why) throw new Fault('permanent', `The rejects of run ${past.run.id} cannot be replayed: ${why}`);
   return past;
 }
 

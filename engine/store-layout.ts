@@ -9,6 +9,9 @@ export const identityOfRun = (runId: string): string => `${runFolder(runId)}/ide
 /** A publication that has begun, and that the source has not yet remembered. */
 export const publishingKey = (runId: string): string => `${runFolder(runId)}/publishing.json`;
 
+/** A publication that every sink has approved. */
+export const approvalKey = (runId: string): string => `${runFolder(runId)}/approved.json`;
+
 /** Marks the source's files in a run's folder as those that later runs go on with. */
 export const keptSourceKey = (runId: string): string => `${runFolder(runId)}/source/kept`;
 
@@ -30,6 +33,9 @@ export const historyFolder = (pipeline: string, runId?: string): string =>
 
 /** What a connector keeps from one run to the next. */
 export const cacheFolder = (pipeline: string, owner: string): string => `cache/${pipeline}/${owner}`;
+
+/** Which of the runs in that folder may have outstanding rejects. */
+export const outstandingKey = (pipeline: string): string => `cache/${pipeline}/outstanding.json`;
 
 /** What sources remember. */
 export const positionsFolder = (pipeline: string): string => `positions/${pipeline}`;

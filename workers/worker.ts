@@ -1,6 +1,7 @@
 import { type Logger, NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
 import { createActivities } from '../activities/index.ts';
-import { type TemporalAddress, unreachable } from '../control/address.ts';
+import { type TemporalAddress, unreachable, workflowLink } from '../control/address.ts';
+import { Observer } from '../control/observe.ts';
 import { unitQueue } from '../core/protocol.ts';
 import { inPackage } from '../engine/installation.ts';
 import type { Pool } from './pool.ts';
@@ -49,7 +50,14 @@ export async function startWorker({
   });
   await using starting = new AsyncDisposableStack();
   starting.defer(() => connection.close());
-  const { load, ...others } = createActivities({ perform: pool.perform.bind(pool) });
+  const { load, ...others } = createActivities({
+    perform: pool.perform.bind(pool),
+    observer(client, workflowId) {
+      const observer = new Observer(client, workflowId);
+      return () => observer.look();
+    },
+    link: (workflowId, runId) => workflowLink(temporal, workflowId, runId),
+  });
   const shared: Partial<WorkerOptions> = {
     connection,
     namespace: temporal.namespace,

@@ -6,15 +6,16 @@ import {
   startChild,
   uuid4,
 } from '@temporalio/workflow';
+import type { Progress } from '../core/progress.ts';
 import { DEFAULT_TASK_QUEUE, type IngestInput } from '../core/protocol.ts';
-import type { Progress, Report } from '../core/report.ts';
+import { type Report, type Trimmed, untrimmed } from '../core/report.ts';
 import { summaryOf, WORKFLOW_TASK_TIMEOUT } from '../core/start.ts';
 
 export { pauseSignal, progressQuery, resumeSignal } from './controls.ts';
 export type { IngestInput, Progress, Report };
 
 /** The workflow as Penstock's workers serve it. */
-export type Ingest = (input: IngestInput) => Promise<Report>;
+export type Ingest = (input: IngestInput) => Promise<Trimmed<Report>>;
 
 /** Starts a pipeline as a child, on the task queue `penstock` unless the options name another. */
 export function startIngest(
@@ -36,11 +37,12 @@ export function startIngest(
 
 /** Runs a pipeline as a child, and gives its report. A cancellation is passed on, and waits until it has cleared up. */
 export async function ingest(input: IngestInput, options?: ChildWorkflowOptions): Promise<Report> {
-  return (await startIngest(input, options)).result();
+  return untrimmed<Report>(await (await startIngest(input, options)).result());
 }
 
 /** The report of a run that failed, from the error that its parent or a client caught. */
 export function reportIn(error: unknown): Report | undefined {
   const cause = (error as Error | undefined)?.cause;
-  return cause instanceof ApplicationFailure ? (cause.details?.[0] as Report | undefined) : undefined;
+  const [report] = ((cause instanceof ApplicationFailure && cause.details) || []) as Trimmed<Report>[];
+  return report && untrimmed<Report>(report);
 }

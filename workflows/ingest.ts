@@ -4,38 +4,55 @@ import {
   CancelledFailure,
   continueAsNew,
   isCancellation,
+  patched,
   TemporalFailure,
   upsertMemo,
   upsertSearchAttributes,
   workflowInfo,
 } from '@temporalio/workflow';
-import { type IngestInput, PIPELINE_ATTRIBUTE, type Plan } from '../core/protocol.ts';
-import { type Report, reportOf } from '../core/report.ts';
+import { type Beginning, type IngestInput, PIPELINE_ATTRIBUTE, type Plan, type Tasks } from '../core/protocol.ts';
+import { newLedger, type Report, reportOf, type Trimmed, trimmed } from '../core/report.ts';
+import { summaryOf } from '../core/start.ts';
+import { startNext } from './chain.ts';
 import { causeOf } from './failures.ts';
 import { ingestFiles } from './files.ts';
 import { TOO_MANY_REJECTS } from './ledger.ts';
 import { releaseLocks, takeLocks } from './locks.ts';
+import { notifyOfEnd } from './notify.ts';
 import { call } from './profiles.ts';
 import { serveControls, setPhase } from './progress.ts';
-import { publication } from './results.ts';
+import { publication, unpublished } from './results.ts';
+import { watchForStalls } from './stalls.ts';
 import { LongHistory, newState, type Planned, type State } from './state.ts';
 import { ingestStream } from './stream.ts';
+import { TIMED_OUT, withTimeout } from './timeout.ts';
 
 /** Runs a pipeline that the worker has, and returns its report. `carried` comes only from a continue-as-new. */
-export async function ingest(input: IngestInput, carried?: State): Promise<Report> {
+export async function ingest(input: IngestInput, carried?: State): Promise<Trimmed<Report>> {
   const state = (workflowInfo().continuedFromExecutionRunId && carried) || newState(input);
   serveControls(state);
-  try {
-    state.plan ??= await plan(input);
-    const planned = state as Planned;
-    await takeLocks(planned);
-    const report = await work(planned);
-    await end(state);
-    return report;
-  } catch (error) {
+  const beginning = beginningOf(input);
+  // A run that fails to watch itself is still worth finishing.
+  if (patched('watched')) CancellationScope.nonCancellable(() => watchForStalls(state)).catch(() => {});
+  const report = await attempt(state, beginning).catch((error: unknown) => {
     if (!(error instanceof TemporalFailure)) throw error;
-    return CancellationScope.nonCancellable(() => abandon(state, error));
-  }
+    return CancellationScope.nonCancellable(() => abandon(state, beginning, error));
+  });
+  const goesOn = !CancellationScope.current().consideredCancelled;
+  return CancellationScope.nonCancellable(async () => {
+    await end(state);
+    await notifyOfEnd(state, report, state.plan?.notify);
+    return trimmed(goesOn ? await startNext(state as Planned, report) : report);
+  });
+}
+
+async function attempt(state: State, beginning: Beginning): Promise<Report> {
+  state.plan ??= await plan(beginning);
+  const planned = state as Planned;
+  return withTimeout(planned, async () => {
+    await takeLocks(planned);
+    return work(planned);
+  });
 }
 
 /**
@@ -54,50 +71,72 @@ async function work(state: Planned): Promise<Report> {
   }
 }
 
-async function plan(input: IngestInput): Promise<Plan> {
+function beginningOf(input: IngestInput): Beginning {
   const { workflowId, runId, runStartTime, taskQueue } = workflowInfo();
-  const startedAt = runStartTime.toISOString();
   // A workflow that is reset or retried keeps its start and its first run's id, yet is another run to the store.
   const id = `${new Date().toISOString().replace(/[-:.Z]/g, '')}-${runId.slice(-8)}`;
-  const { searchable, ...planned } = await call('plan', { input, id, workflowId, startedAt, taskQueue });
-  upsertMemo({ pipeline: planned.run.pipeline, path: planned.path });
-  if (searchable)
-    upsertSearchAttributes([{ key: { name: PIPELINE_ATTRIBUTE, type: 'KEYWORD' }, value: planned.run.pipeline }]);
+  return { input, id, workflowId, runId, startedAt: runStartTime.toISOString(), taskQueue };
+}
+
+async function plan(beginning: Beginning): Promise<Plan> {
+  const { searchable, ...planned } = await call('plan', beginning);
+  const { run, path, root } = planned;
+  upsertMemo({ pipeline: run.pipeline, summary: summaryOf(beginning.input), run: run.id, path, root });
+  if (searchable) upsertSearchAttributes([{ key: { name: PIPELINE_ATTRIBUTE, type: 'KEYWORD' }, value: run.pipeline }]);
   return planned;
 }
 
 async function end(state: State): Promise<void> {
-  await CancellationScope.nonCancellable(() => releaseLocks(state));
+  await releaseLocks(state);
   setPhase(state, 'done');
 }
 
 /**
  * Clears up, and throws the failure with which the workflow ends. Unless that is a cancellation, it holds the report.
- * A run that was cancelled as it published has completed after all.
+ * A run that was stopped as it published has completed after all.
  */
-async function abandon(state: State, error: TemporalFailure): Promise<Report> {
+async function abandon(state: State, beginning: Beginning, error: TemporalFailure): Promise<Report> {
   const cause = causeOf(error);
   const type = cause instanceof ApplicationFailure ? (cause.type ?? undefined) : undefined;
-  const ending = isCancellation(error)
-    ? ({ status: 'cancelled' } as const)
-    : ({ status: 'failed', error: cause.message } as const);
-  const reports: Report[] = [];
-  if (state.plan !== undefined) {
-    const { run, source, locks } = state.plan;
-    const { load } = state.passes;
-    const finished = load?.open.flatMap(({ result }) => result?.receipt ?? []) ?? [];
-    const receipts = load ? [{ ...load.receipts, latest: [...load.receipts.latest, ...finished] }] : [];
-    const why = { ...ending, blamesRejects: type === TOO_MANY_REJECTS, hadTurn: state.locks.length === locks.length };
-    const unsaved = (): Report => reportOf(run, state.tally, source === 'stream', ending);
-    reports.push(await call('abandon', { ...publication(state as Planned, receipts), ...why }).catch(unsaved));
-  }
+  const ending: Ending = isCancellation(error) ? { status: 'cancelled' } : { status: 'failed', error: cause.message };
+  const { report, notify } = state.plan
+    ? await clearUp(state as Planned, ending, type)
+    : await refuse(beginning, ending);
+  if (report.status === 'completed' && (ending.status === 'cancelled' || type === TIMED_OUT)) return report;
   await end(state);
-  if (ending.status === 'cancelled' && reports[0]?.status === 'completed') return reports[0];
+  await notifyOfEnd(state, report, notify);
   if (ending.status === 'cancelled') throw new CancelledFailure('The run was cancelled.');
-  throw ApplicationFailure.create({
-    message: reports[0]?.error ?? ending.error,
-    type,
-    nonRetryable: true,
-    details: reports,
+  const message = report.error ?? ending.error;
+  throw ApplicationFailure.create({ message, type, nonRetryable: true, details: [trimmed(report)] });
+}
+
+type Ending = { status: 'failed' | 'cancelled'; error?: string };
+type Ended = ReturnType<Tasks['refuse']>;
+
+async function refuse(beginning: Beginning, ending: Ending): Promise<Ended> {
+  const { input, id } = beginning;
+  const pipeline = String(input?.pipeline);
+  const unsaved = (): Ended => ({
+    report: reportOf({ ...beginning, pipeline, params: {} }, newLedger(), false, ending),
+    notify: undefined,
   });
+  if (!patched('refusals')) return unsaved();
+  upsertMemo({ pipeline, summary: summaryOf({ ...input }), run: id });
+  return call('refuse', { ...beginning, ...ending }).catch(unsaved);
+}
+
+async function clearUp(state: Planned, ending: Ending, type: string | undefined): Promise<Ended> {
+  const { run, source, locks, notify } = state.plan;
+  const why = {
+    ...ending,
+    blamesRejects: type === TOO_MANY_REJECTS,
+    timedOut: type === TIMED_OUT,
+    hadTurn: state.locks.length === locks.length,
+    round: state.stream?.unit,
+  };
+  const unsaved = (): Report => reportOf(run, state.tally, source === 'stream', ending);
+  return {
+    notify,
+    report: await call('abandon', { ...publication(state, unpublished(state)), ...why }).catch(unsaved),
+  };
 }

@@ -1,7 +1,8 @@
 import { ApplicationFailure } from '@temporalio/workflow';
 import { Groups, REDUCERS } from '../core/aggregate.ts';
-import { plus, plusEach, plusMisses, tooManyRejects } from '../core/counts.ts';
+import { plusByName, tooManyRejects } from '../core/counts.ts';
 import type { AggregatePlan, Checkpoint } from '../core/protocol.ts';
+import { plusUnit } from '../core/report.ts';
 import type { Planned } from './state.ts';
 
 export const TOO_MANY_REJECTS = 'TooManyRejects';
@@ -9,11 +10,9 @@ export const TOO_MANY_REJECTS = 'TooManyRejects';
 const MERGED_CHARACTERS = 48_000;
 
 /** Adds a unit of the source's records to the run's ledger. */
-export function addToLedger(state: Planned, { counts, steps, misses, sinks }: Checkpoint): void {
-  state.tally.steps = plusEach(state.tally.steps, steps);
-  state.tally.misses = plusMisses(state.tally.misses, misses);
-  state.tally.counts = plus(state.tally.counts, counts);
-  for (const [name, taken] of Object.entries(sinks)) state.taken[name] = (state.taken[name] ?? 0) + taken;
+export function addToLedger(state: Planned, checkpoint: Checkpoint): void {
+  state.tally = plusUnit(state.tally, checkpoint);
+  state.taken = plusByName(state.taken, checkpoint.sinks);
 }
 
 /** Undefined where a reducer is the user's, since workflows load no user code. */

@@ -16,6 +16,13 @@ const PROFILES: Partial<Record<keyof Activities, () => ActivityOptions>> = {
   // The workflow retries this itself. Temporal forgets the checkpoint of an activity that is cancelled between two
   // attempts, and a queue does not give again what that checkpoint covers.
   follow: () => ({ ...patient, retry: { maximumAttempts: 1 } }),
+  refuse: () => ({ ...patient, retry: { ...patient.retry, maximumAttempts: 6 } }),
+  send: () => ({
+    ...patient,
+    scheduleToCloseTimeout: '1 day',
+    retry: { initialInterval: '1s', maximumInterval: '5m' },
+  }),
+  watch: () => ({ ...patient, heartbeatTimeout: '3m' }),
   abandon: () => ({ ...patient, retry: { ...patient.retry, maximumAttempts: 6 } }),
 };
 

@@ -1,4 +1,4 @@
-import type { Publication, Receipts } from '../core/protocol.ts';
+import type { LoadResult, Publication, Receipts } from '../core/protocol.ts';
 import { runPass } from './pass.ts';
 import { call } from './profiles.ts';
 import { once, type Planned } from './state.ts';
@@ -21,4 +21,16 @@ export async function emitAggregates(state: Planned, receipts: Receipts, final: 
 
 export function publication({ plan, plans, tally }: Planned, receipts: Receipts[]): Publication {
   return { run: plan.run, plans, tally, receipts };
+}
+
+/** The receipts so far of what has not been published: the source's first, and then those of aggregates' results. */
+export function unpublished({ passes, stream, results }: Planned): Receipts[] {
+  const loads = Object.entries(passes).flatMap(([name, { receipts, open }]) => {
+    const finished = open.flatMap(({ result }) => result?.receipt ?? []);
+    return name.startsWith('load') ? [{ ...receipts, latest: [...receipts.latest, ...finished] }] : [];
+  });
+  const checkpoint = (results.round as LoadResult | undefined)?.checkpoint;
+  return stream && checkpoint
+    ? [{ name: 'load', pages: 0, latest: [{ unit: stream.unit, checkpoint }] }, ...loads]
+    : loads;
 }

@@ -68,7 +68,7 @@ export async function publishRound(
   }
   const idle = checkpoint.counts.read === 0 && receipts.length === 1;
   const summary = idle ? 'nothing new' : `${checkpoint.counts.read} records`;
-  state.tally = await call('publish', publication(state, receipts), summary);
+  state.tally = await call('publish', { ...publication(state, receipts), caughtUpAt: round.caughtUpAt }, summary);
   [state.stream, state.results, state.passes] = [{ unit: unit + 1, after: checkpoint }, {}, {}];
   showProgress(state);
   return undefined;

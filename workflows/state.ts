@@ -1,7 +1,7 @@
 import { patched, workflowInfo } from '@temporalio/workflow';
-import { noCounts } from '../core/counts.ts';
+import type { Phase } from '../core/progress.ts';
 import type { Checkpoint, IngestInput, Merged, Plan, Plans, Receipt, Receipts, UnitRef } from '../core/protocol.ts';
-import type { Ledger, Phase } from '../core/report.ts';
+import { type Ledger, newLedger } from '../core/report.ts';
 
 /** One pass over a list of units. */
 export interface Pass {
@@ -26,6 +26,8 @@ export interface State {
   plan?: Plan;
   phase: Phase;
   paused: boolean;
+  pausedAt?: number | undefined;
+  stalledSince?: string | undefined;
   /** The run has been told to end, which no continue-as-new would carry on. */
   ending?: boolean;
   retrying?: string | undefined;
@@ -55,9 +57,8 @@ export type Streaming = Planned & Required<Pick<State, 'stream'>>;
 const MOST_EVENTS = 3000;
 
 export function newState(input: IngestInput): State {
-  const tally = { counts: noCounts(), steps: [], sinks: {}, aggregates: {}, links: {}, notices: [] };
   const empty = { results: {}, passes: {}, locks: [], plans: {}, taken: {}, merged: {} };
-  return { input, phase: 'plan', paused: false, tally, size: { files: 0, bytes: 0 }, ...empty };
+  return { input, phase: 'plan', paused: false, tally: newLedger(), size: { files: 0, bytes: 0 }, ...empty };
 }
 
 /** Does a stage unless this run has done it before a continue-as-new. */

@@ -1,25 +1,36 @@
 import { existsSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { WorkflowHandle } from '@temporalio/client';
 import { temporalAddress } from '../../control/address.ts';
+import { cancelRun, workerCommand } from '../../control/cancel.ts';
+import { Observer } from '../../control/observe.ts';
 import { endingOf } from '../../control/runs.ts';
+import { OWN_QUEUE_PREFIX } from '../../core/protocol.ts';
 import { steer } from '../open-runs.ts';
-import type { Options } from '../output.ts';
+import { type Options, say } from '../output.ts';
+import { isFile } from '../target.ts';
 
 // How long the run's own worker gets, if it is still there.
 const OWN_WORKER_MS = 3000;
 
 export default function cancel(argument: string, options: Options): Promise<void> {
-  return steer(argument, options, 'cancel', async (handle) => {
-    const { memo, taskQueue } = await handle.describe();
-    await handle.cancel();
-    if (typeof memo?.file === 'string' && existsSync(memo.file)) await clearUp(handle, memo.file, taskQueue);
+  return steer(argument, options, 'cancel', async (handle, client) => {
+    await cancelRun(handle);
+    const ending = endingOf(handle);
+    const description = await handle.describe();
+    const { memo = {}, taskQueue, workflowId } = description;
+    const file = taskQueue.startsWith(OWN_QUEUE_PREFIX) && (memo.file ?? memo.path);
+    if (typeof file === 'string' && existsSync(file)) return clearUp(ending, file, taskQueue);
+    // A worker of this process would take up the other runs of a shared task queue too, perhaps without their secrets.
+    const look = new Observer(client, workflowId).look();
+    if (await Promise.race([ending, look.then(({ progress }) => progress)])) return;
+    const command = workerCommand(description, {}, isFile(argument) ? dirname(resolve(argument)) : undefined);
+    say(`No worker answers for ${workflowId}. It ends once one has cleared up after it: ${command}`);
   });
 }
 
 /** A run of `penstock run` that was interrupted has no worker to clear up after it, so this process lends it one. */
-async function clearUp(handle: WorkflowHandle, file: string, taskQueue: string): Promise<void> {
-  const ending = endingOf(handle);
+async function clearUp(ending: Promise<unknown>, file: string, taskQueue: string): Promise<void> {
   if (await Promise.race([ending, sleep(OWN_WORKER_MS)])) return;
   const [{ poolFor }, { startOwnWorker }] = await Promise.all([
     import('../../api/own-pool.ts'),

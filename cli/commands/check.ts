@@ -1,6 +1,7 @@
 import { registry } from '../../connectors/registry.ts';
 import { check as checkPipeline } from '../../engine/check.ts';
 import { readPipelineFile } from '../../engine/pipeline/catalog.ts';
+import { chainOf } from '../../engine/pipeline/chain.ts';
 import { define } from '../../engine/pipeline/definition.ts';
 import { openFile } from '../../engine/pipeline/open.ts';
 import { localServicesOf } from '../../engine/pipeline/services.ts';
@@ -12,6 +13,7 @@ export default async function check(
   options: Options & { param?: Record<string, string> },
 ): Promise<number> {
   const file = await readPipelineFile(path);
+  await chainOf({ root: file.directory }, file);
   const params = options.param ?? {};
   await startLocal(localServicesOf(await define(file, params, registry)));
   const pipeline = await openFile(file, params, registry);

@@ -6,6 +6,7 @@ import { registry } from '../../connectors/registry.ts';
 import { serveConsole } from '../../console/server.ts';
 import { Workspace } from '../../console/workspace.ts';
 import { Fault } from '../../core/faults.ts';
+import { CONSOLE_QUEUE_PREFIX } from '../../core/protocol.ts';
 import { digest } from '../../engine/digest.ts';
 import { storeLocation } from '../../engine/home.ts';
 import { givenAddress } from '../../engine/pipeline/services.ts';
@@ -24,7 +25,7 @@ export default async function serve(dir = '.', options: Options & { port?: numbe
     registry.storage(storeLocation()),
     startLocal(givenAddress('solr') ? [] : ['solr']),
   ]);
-  const taskQueue = `penstock-console-${digest(root).slice(0, 8)}`;
+  const taskQueue = CONSOLE_QUEUE_PREFIX + digest(root).slice(0, 8);
   const { client, stop, stopped } = await startOwnWorker({ temporal, taskQueue, pool, onLog: sparseLog });
   interruption().onabort = stop;
   const port = options.port ?? (await getPort({ port: 8380, host: '127.0.0.1' }));

@@ -2,8 +2,11 @@ import { registry } from '../../connectors/registry.ts';
 import { Fault } from '../../core/faults.ts';
 import { toJson } from '../../core/json.ts';
 import type { Fields } from '../../core/records.ts';
-import { replayable } from '../../engine/replayable.ts';
+import type { History, PastRun } from '../../engine/history.ts';
+import { outstanding } from '../../engine/outstanding.ts';
+import { barToReplay, dueForReplay, replayable } from '../../engine/replayable.ts';
 import { counted, type Options, print, say } from '../output.ts';
+import { pairs } from '../summary.ts';
 import { table } from '../table.ts';
 import { historyOfFile } from '../target.ts';
 
@@ -14,27 +17,45 @@ interface RejectsOptions extends Options {
   limit?: number;
 }
 
-export default async function rejects(path: string, options: RejectsOptions): Promise<number | undefined> {
+export default async function rejects(path: string, options: RejectsOptions): Promise<number> {
   const history = await historyOfFile(path, registry);
-  if (options.replay) {
-    const { run } = await replayable(history, options.run);
-    const { json, force } = options;
-    return (await import('./run.ts')).default(path, { json, force, param: run.params, replay: run.id });
+  const waiting = options.run ? [] : await outstanding(history);
+  // Only Temporal can tell that a run with no report was terminated, and the account of it then gives it one.
+  if (waiting.some(({ report }) => !report)) await (await import('../accounts.ts')).accountsOf(path, 1, registry);
+  if (options.replay) return replay(path, history, options);
+  const runs = waiting.length > 0 ? waiting : [await history.withRejects(options.run)];
+  let room = options.limit ?? (options.json ? Number.POSITIVE_INFINITY : 50);
+  for (const past of runs) {
+    if (!past)
+      throw new Fault(
+        'permanent',
+        `The store has no ${options.run ? `run ${options.run}` : 'run'} of ${history.pipeline}.`,
+      );
+    room -= await list(path, history, past, Math.max(room, 0), options);
   }
-  const past = await history.withRejects(options.run);
-  if (!past)
-    throw new Fault(
-      'permanent',
-      `The store has no ${options.run ? `run ${options.run}` : 'run'} of ${history.pipeline}.`,
-    );
+  return 0;
+}
 
-  const limit = options.limit ?? (options.json ? Number.POSITIVE_INFINITY : 50);
+/** Each run's rejects are replayed by a run of their own, with its parameters. */
+async function replay(path: string, history: History, { run: id, json, force }: RejectsOptions): Promise<number> {
+  const due = id ? [] : await dueForReplay(history);
+  const { default: run } = await import('./run.ts');
+  for (const past of due.length > 0 ? due : [await replayable(history, id)]) {
+    const status = await run(path, { json, force, param: past.run.params, replay: past.run.id });
+    if (status !== 0) return status;
+  }
+  return 0;
+}
+
+/** Gives their number. */
+async function list(path: string, history: History, past: PastRun, limit: number, { json }: Options): Promise<number> {
+  const { id, params } = past.run;
   const rows: Fields[] = [];
   let total = 0;
-  for await (const batch of history.rejects(past.run.id)) {
+  for await (const batch of history.rejects(id)) {
     const shown = batch.slice(0, Math.max(limit - total, 0));
     total += batch.length;
-    if (options.json) await print(shown.map((reject) => `${toJson(reject)}\n`).join(''));
+    if (json) await print(shown.map((reject) => `${toJson({ ...reject, run: id })}\n`).join(''));
     else
       rows.push(
         ...shown.map(({ file, line, stage, reason, record, text }) => ({
@@ -48,7 +69,12 @@ export default async function rejects(path: string, options: RejectsOptions): Pr
   }
   if (rows.length > 0) await print(`${table(rows).join('\n')}\n`);
   const more = total > limit ? ` The first ${limit} are shown; --json prints all, whole.` : '';
-  const advice = total > 0 ? ` Once the pipeline is mended: penstock rejects ${path} --replay` : '';
-  say(`Run ${past.run.id} has ${counted(total, 'reject')}.${more}${advice}`);
-  return undefined;
+  const bar = barToReplay({ ...past, report: past.report ?? (await history.report(id)) });
+  const advice = bar
+    ? ` They cannot be replayed: ${bar}`
+    : ` Once the pipeline is mended: penstock rejects ${path} --replay`;
+  say(
+    `Run ${id}${pairs(params) && ` (${pairs(params)})`} has ${counted(total, 'reject')}.${more}${total > 0 ? advice : ''}`,
+  );
+  return total;
 }

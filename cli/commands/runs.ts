@@ -1,27 +1,42 @@
 import { registry } from '../../connectors/registry.ts';
+import type { Account } from '../../core/account.ts';
+import type { Fields } from '../../core/records.ts';
+import { accountsOf, flat } from '../accounts.ts';
 import { answer, figure, type Options } from '../output.ts';
-import { elapsed } from '../summary.ts';
+import { elapsed, pairs } from '../summary.ts';
 import { table } from '../table.ts';
-import { pastRuns } from '../target.ts';
+
+function rowOf(account: Account): Fields {
+  const { run, state, replays, report, params, published, outstandingRejects, workflowId } = account;
+  return {
+    run: run ?? account.startedAt,
+    status: `${state}${replays ? ' replay' : ''}`,
+    took: report ? elapsed(report) : '',
+    ...Object.fromEntries(
+      (['read', 'delivered', 'filtered', 'rejected'] as const).map((line) => [line, figure(account[line])]),
+    ),
+    ...(report?.discarded && { discarded: figure(report.discarded) }),
+    ...(outstandingRejects > 0 && { outstanding: figure(outstandingRejects) }),
+    published: Object.entries(published)
+      .map(([name, count]) => `${name} ${figure(count)}`)
+      .join(', '),
+    ...(pairs(params) && { params: pairs(params) }),
+    workflow: workflowId,
+  };
+}
+
+/** What a table has no room for. */
+function remarks([latest, ...earlier]: Account[]): string[] {
+  return [latest, ...earlier.filter(({ status }) => status === 'running')].flatMap((account) => {
+    const { run, workflowId, error, needs, progress } = account as Account;
+    const why = error ?? (needs && `To give it a worker: ${needs}`) ?? progress?.retrying;
+    return why ? `${run ?? workflowId}: ${why}` : [];
+  });
+}
 
 export default async function runs(argument: string, options: Options & { limit: number }): Promise<void> {
-  const found = await pastRuns(argument, options.limit, registry);
-  // The store cannot tell an open run from one that was terminated.
-  const reports = found.map(
-    ({ run: { pipeline, workflowId, id, startedAt }, report }) =>
-      report ?? { pipeline, workflowId, status: 'unfinished', run: id, startedAt },
+  const found = (await accountsOf(argument, options.limit, registry)).runs.slice(0, options.limit);
+  await answer(options, found.map(flat), () =>
+    found.length > 0 ? [...table(found.map(rowOf)), ...remarks(found)] : `${argument} has no run.`,
   );
-  const rows = found.map(({ run, report }) => ({
-    run: run.id,
-    status: `${report?.status ?? 'unfinished'}${run.replays ? ' replay' : ''}`,
-    ...(report && {
-      took: elapsed(report),
-      read: figure(report.read),
-      delivered: figure(report.delivered),
-      filtered: figure(report.filtered),
-      rejected: figure(report.rejected),
-    }),
-    workflow: run.workflowId,
-  }));
-  await answer(options, reports, () => (rows.length > 0 ? table(rows) : `The store has no run of ${argument}.`));
 }

@@ -1,60 +1,68 @@
+import { resolve } from 'node:path';
 import { registry } from '../../connectors/registry.ts';
-import { workflowLink } from '../../control/address.ts';
-import { observe } from '../../control/observe.ts';
-import { describeRun, endingOf } from '../../control/runs.ts';
+import { scheduleState } from '../../control/schedules.ts';
+import { type Account, current, type ScheduleState } from '../../core/account.ts';
 import { Fault } from '../../core/faults.ts';
-import { findOpen } from '../open-runs.ts';
-import { answer, type Options } from '../output.ts';
+import { accountsOf, flat } from '../accounts.ts';
+import { answer, counted, figure, type Options } from '../output.ts';
 import { progressLine } from '../progress.ts';
-import { aggregateLines, ledgerLine, summary } from '../summary.ts';
-import { isFile, pastRuns } from '../target.ts';
+import { aggregateLines, ledgerLine, pairs, summary } from '../summary.ts';
+import { headOf, isFile } from '../target.ts';
 
-const NO_WORKER = 'No worker answers for it. Start one, or give the same `penstock run` command again.';
+const DRIFT = {
+  'not applied': 'The schedule in the file is not in Temporal. To apply it: penstock schedule FILE',
+  changed: "The schedule in force is not the file's. To apply the file's: penstock schedule FILE",
+  removed: 'The file has no schedule, but one is in force. To remove it: penstock schedule FILE --remove',
+};
+
+function linesOf(account: Account, file: string | undefined): string[] {
+  const { workflowId, status, state, params, published, progress, report, needs, error, link } = account;
+  if (report) return [...summary(report, file, link), ...(error ? [`  Error: ${error}`] : [])];
+  const sinks = Object.entries(published).map(([name, count]) => {
+    const staged = progress?.staged?.[name];
+    return `${name}: ${figure(count)} published${staged ? `, ${figure(staged)} staged` : ''}`;
+  });
+  const lines = [
+    pairs(params) && `Parameters: ${pairs(params)}`,
+    progress && progressLine(progress),
+    ledgerLine(account),
+    ...sinks,
+    progress?.stalledSince && `No progress since ${progress.stalledSince}.`,
+    progress?.retrying && `Retrying: ${progress.retrying}`,
+    ...aggregateLines(progress?.aggregates ?? {}),
+    needs && `No worker answers for it. To give it one: ${needs}`,
+    error && `Error: ${error}`,
+    link && `History: ${link}`,
+  ];
+  const title = status === 'running' ? `is open${state === status ? '' : `: ${state}`}` : status;
+  return [`${workflowId} ${title}`, ...lines.flatMap((line) => (line ? [`  ${line}`] : []))];
+}
+
+function scheduleLines(schedule: ScheduleState | undefined, file: string): string[] {
+  if (schedule?.drift) return [DRIFT[schedule.drift].replace('FILE', () => file)];
+  if (schedule?.paused) return ['Its schedule is paused in Temporal.'];
+  return schedule?.next ? [`The next scheduled run starts at ${schedule.next}.`] : [];
+}
 
 export default async function status(argument: string, options: Options): Promise<void> {
-  const { temporal, client, handles } = await findOpen(argument);
-  const open = await Promise.all(
-    handles.map(async (handle) => ({
-      workflowId: handle.workflowId,
-      status: 'running',
-      progress: await observe(client, handle),
-    })),
-  );
-  // Of several runs, the one that is writing matters most.
-  const [first, ...others] = open.sort(
-    (a, b) => Number(a.progress?.phase === 'wait') - Number(b.progress?.phase === 'wait'),
-  );
-  if (first) {
-    const flat = ({ progress, ...run }: typeof first): object => ({ ...run, ...progress });
-    return answer(options, { ...flat(first), others: others.map(flat) }, () =>
-      open.flatMap(({ workflowId, progress }) => {
-        const link = workflowLink(temporal, workflowId);
-        const lines = progress
-          ? [
-              progressLine(progress),
-              ledgerLine(progress),
-              progress.retrying && `Retrying: ${progress.retrying}`,
-              ...aggregateLines(progress.aggregates),
-            ]
-          : [NO_WORKER];
-        return [
-          `${workflowId} is open`,
-          ...[...lines, link && `History: ${link}`].flatMap((line) => (line ? [`  ${line}`] : [])),
-        ];
-      }),
-    );
-  }
+  const file = isFile(argument) ? argument : undefined;
+  const { runs, client } = await accountsOf(argument, 1, registry);
+  const [first, ...others] = current(runs);
+  // A file with a mistake in it still has its runs.
+  const head = file === undefined ? undefined : await headOf(file).catch(() => undefined);
+  const schedule =
+    head && client && (await scheduleState(client, { pipeline: head.name, path: resolve(argument) }, head.schedule));
+  const scheduled = scheduleLines(schedule, argument);
+  if (!first) throw new Fault('permanent', [`${argument} has no run, open or ended.`, ...scheduled].join(' '));
 
-  const handle = client.workflow.getHandle(argument);
-  const ending = !isFile(argument) && (await describeRun(handle)) ? await endingOf(handle) : undefined;
-  const report = ending ? ending.report : (await pastRuns(argument, 20, registry)).find((past) => past.report)?.report;
-  if (ending && !report)
-    return answer(
-      options,
-      { workflowId: argument, ...ending },
-      () => `${argument} ${ending.status}. ${ending.error ?? ''}`,
-    );
-  if (!report) throw new Fault('permanent', `${argument} has no run, open or ended.`);
-  const lines = summary(report, isFile(argument) ? argument : undefined, workflowLink(temporal, report.workflowId));
-  return answer(options, report, () => [...lines, ...(report.error ? [`  Error: ${report.error}`] : [])]);
+  const earlier = runs.filter((run) => run !== first && run.outstandingRejects > 0);
+  const outstanding = earlier.map(({ run, outstandingRejects }) => ({ run, outstandingRejects }));
+  await answer(options, { ...flat(first), others: others.map(flat), outstanding, schedule }, () => [
+    ...[first, ...others].flatMap((account) => linesOf(account, file)),
+    ...earlier.map(
+      ({ run, outstandingRejects }) =>
+        `Run ${run} has ${counted(outstandingRejects, 'reject')} outstanding: penstock rejects ${file ?? 'FILE'}`,
+    ),
+    ...scheduled,
+  ]);
 }

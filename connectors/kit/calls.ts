@@ -1,7 +1,7 @@
 // Calls to a plug-in's code that reaches a server.
 import { asFault, Fault, messageOf, traceOf } from '../../core/faults.ts';
+import { statusFault } from '../../core/http-status.ts';
 import { bareUrl } from '../../core/url.ts';
-import { statusFault } from '../http-status.ts';
 import { classified } from '../steps/function-step.ts';
 
 /** The fault that a failed `fetch` stands for. It is transient for 408, 429 and most 5xx, and obeys Retry-After. */

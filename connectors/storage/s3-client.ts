@@ -1,6 +1,6 @@
 import { S3Client } from '@aws-sdk/client-s3';
 import { asFault, codeOf, Fault, messageOf } from '../../core/faults.ts';
-import { statusFault } from '../http-status.ts';
+import { statusFault } from '../../core/http-status.ts';
 
 /** S3 sends these with a status that otherwise means "do not try again". */
 const TRANSIENT =

@@ -4,7 +4,7 @@ import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { asFault, codeOf, Fault } from '../../core/faults.ts';
-import { statusFault } from '../http-status.ts';
+import { statusFault } from '../../core/http-status.ts';
 import { joinKey, type Location } from './location.ts';
 
 const IDLE_MS = 120_000;

@@ -1,7 +1,7 @@
 import { type Document, isPair, isScalar, visit } from 'yaml';
 import { MASK } from '../api.ts';
 
-const SECRET_KEY = /pass|secret|token|credential|authorization|(?:api|private).?key/i;
+const SECRET_KEY = /pass|secret|token|credential|authorization|webhook|(?:api|private).?key/i;
 const EXPRESSIONS = ['steps', 'aggregates', 'partition', 'fields', 'context'];
 /** The settings by which a step reaches a server. */
 const ACCESS = ['lookup.table', 'lookup.ssh', 'lookup.headers', 'embed.url', 'embed.apiKey'];

@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
 import prettyMs from 'pretty-ms';
-import type { Counts } from '../../core/counts.ts';
-import type { AggregateResult, Phase, Progress } from '../../core/report.ts';
+import { type Account, current } from '../../core/account.ts';
+import { doing } from '../../core/progress.ts';
+import type { AggregateResult } from '../../core/report.ts';
 import type { Action, Overview as Data } from '../api.ts';
 import { useFocus } from './focus.ts';
 import { type Flow, Graph } from './graph.tsx';
@@ -10,18 +11,6 @@ import { about, ask, useAction, useAnswer } from './requests.ts';
 import { branch, counted, figure, linkTo, moment, textOf } from './wording.ts';
 
 const LEDGER = ['read', 'expanded', 'delivered', 'filtered', 'rejected'] as const;
-
-const PHASES: Record<Phase, string> = {
-  plan: 'Planning',
-  wait: 'Waiting for another run to end',
-  fetch: 'Fetching the feed',
-  unzip: 'Unpacking the feed',
-  prepare: 'Preparing the sinks',
-  survey: 'Surveying the records',
-  load: 'Loading',
-  finish: 'Finishing',
-  done: 'Done',
-};
 
 type Button = (action: Action, title: string, look?: string) => VNode;
 
@@ -41,31 +30,23 @@ export function Overview({ name }: { name: string }): VNode {
       {title}
     </Press>
   );
-  const open = data.open.find((run) => run.progress?.phase !== 'wait') ?? data.open[0];
-  const progress = open?.progress;
-  const last = open ? undefined : data.runs[0];
-  const written = Object.entries(last?.sinks ?? {}).map(([sink, figures]) => [
-    sink,
-    figures.written + figures.unchanged,
-  ]);
-  const flow: Flow | undefined = progress ?? (last && { ...last, sinks: Object.fromEntries(written) });
-  const counts = progress ?? last;
+  const [run] = current(data.runs);
+  const { progress, report } = run ?? {};
+  const open = run?.status === 'running';
+  const flow: Flow | undefined = progress ?? (run && { steps: [], ...report, ...run, sinks: run.published });
+  const earlier = data.runs.reduce((sum, one) => sum + (one === run ? 0 : one.outstandingRejects), 0);
   return (
     <div ref={box}>
       <section class="panel">
         <div class="spread">
           <p class="state" role="status">
-            <Badge status={open ? (progress?.paused ? 'paused' : 'running') : (last?.status ?? 'idle')} />
-            {open
-              ? doing(progress)
-              : last
-                ? `${last.replays ? 'Replay, ' : ''}${moment(last.finishedAt)}`
-                : `${data.file} has not run yet.`}
+            <Badge status={run?.state ?? 'idle'} />
+            {run ? headline(run) : `${data.file} has not run yet.`}
             {data.problem && branch(data.tree).source !== undefined && (
               <a href={linkTo(name, 'build')}>Mend it in the builder</a>
             )}
-            {(open ?? last)?.link && (
-              <a href={(open ?? last)?.link} target="_blank" rel="noreferrer">
+            {run?.link && (
+              <a href={run.link} target="_blank" rel="noreferrer">
                 History in Temporal ↗
               </a>
             )}
@@ -82,19 +63,17 @@ export function Overview({ name }: { name: string }): VNode {
         {progress && !progress.continuous && (
           <progress aria-label="Progress" max={progress.bytes.total || 1} value={progress.bytes.done} />
         )}
-        <Problem text={refused ?? error ?? data.problem ?? last?.error} />
-        <Notices
-          all={
-            progress?.retrying
-              ? [`Retrying: ${progress.retrying}\nThe run goes on by itself if the fault passes.`]
-              : last?.notices
-          }
-          about="this run"
-        />
+        <Problem text={refused ?? error ?? data.problem ?? run?.error} />
+        <Notices all={run && noticesOf(run)} about="this run" />
         <Graph tree={data.tree} flow={flow} live={Boolean(progress && !progress.paused)} />
-        {counts && <Ledger name={name} counts={counts} />}
+        {run && <Ledger name={name} run={run} />}
+        {earlier > 0 && (
+          <p>
+            Other runs have <a href={linkTo(name, 'rejects')}>{counted(earlier, 'reject')} outstanding</a>.
+          </p>
+        )}
       </section>
-      {Object.entries(counts?.aggregates ?? {}).map(([title, result]) => (
+      {Object.entries((progress ?? report)?.aggregates ?? {}).map(([title, result]) => (
         <Aggregate key={title} title={title} result={result} partial={Boolean(progress)} />
       ))}
       <Schedule data={data} button={button} />
@@ -103,29 +82,40 @@ export function Overview({ name }: { name: string }): VNode {
   );
 }
 
-function doing(progress: Progress | undefined): string {
+function headline({ status, progress, report, replays, startedAt }: Account): string {
+  if (status !== 'running') return `${replays ? 'Replay, ' : ''}${moment(report?.finishedAt ?? startedAt)}`;
   if (!progress) return 'Waiting for a worker.';
   const { phase, units, continuous } = progress;
   return phase === 'load' && !continuous
     ? `Loading: ${figure(units.done)} of ${counted(units.total, 'unit')} done`
-    : PHASES[phase];
+    : doing(progress);
 }
 
-function Ledger({ name, counts }: { name: string; counts: Counts }): VNode {
+function noticesOf({ needs, progress, report }: Account): string[] | undefined {
+  if (needs) return [`To give it a worker: ${needs}`];
+  if (!progress) return report?.notices;
+  const { stalledSince, retrying } = progress;
+  return [
+    ...(stalledSince ? [`No progress since ${moment(stalledSince)}.`] : []),
+    ...(retrying ? [`Retrying: ${retrying}\nThe run goes on by itself if the fault passes.`] : []),
+  ];
+}
+
+function Ledger({ name, run }: { name: string; run: Account }): VNode {
+  const { discarded = 0 } = run.report ?? {};
+  const lines = Object.entries({ ...Object.fromEntries(LEDGER.map((line) => [line, run[line]])), discarded });
   return (
     <dl class="ledger">
-      {LEDGER.filter((line) => line !== 'expanded' || counts.expanded > 0).map((line) => (
-        <div key={line} data-line={line}>
-          <dt>{line}</dt>
-          <dd>
-            {line === 'rejected' && counts.rejected > 0 ? (
-              <a href={linkTo(name, 'rejects')}>{figure(counts[line])}</a>
-            ) : (
-              figure(counts[line])
-            )}
-          </dd>
-        </div>
-      ))}
+      {lines
+        .filter(([line, count]) => count > 0 || !['expanded', 'discarded'].includes(line))
+        .map(([line, count]) => (
+          <div key={line} data-line={line}>
+            <dt>{line}</dt>
+            <dd>
+              {line === 'rejected' && count > 0 ? <a href={linkTo(name, 'rejects')}>{figure(count)}</a> : figure(count)}
+            </dd>
+          </div>
+        ))}
     </dl>
   );
 }
@@ -149,9 +139,16 @@ function Aggregate({ title, result, partial }: { title: string; result: Aggregat
   );
 }
 
+const DRIFT = {
+  'not applied': 'It is in the file, and not yet in Temporal.',
+  changed: "This is not in force: Temporal has another schedule. Update it to apply the file's.",
+  removed: 'The file has no schedule, but one is in force in Temporal.',
+};
+
 function Schedule({ data: { tree, schedule }, button }: { data: Data; button: Button }): VNode | null {
   const { cron, every, timezone } = branch(branch(tree).schedule);
   if (!cron && !every && !schedule) return null;
+  const isOn = schedule?.taskQueue !== undefined;
   const state = schedule?.paused
     ? 'It is paused in Temporal.'
     : schedule?.next &&
@@ -165,11 +162,13 @@ function Schedule({ data: { tree, schedule }, button }: { data: Data; button: Bu
             <code class="when">{cron ? `${textOf(cron)} ${textOf(timezone ?? 'UTC')}` : `every ${textOf(every)}`}</code>
           )}
         </h2>
-        <p class="quiet">{state || 'It is in the file, and not yet in Temporal.'}</p>
+        <p class="quiet">
+          {schedule?.drift && DRIFT[schedule.drift]} {state}
+        </p>
       </div>
       <div class="buttons">
-        {(cron || every) && button('schedule', schedule ? 'Update' : 'Switch on')}
-        {schedule && button('unschedule', 'Switch off')}
+        {(cron || every) && button('schedule', isOn ? 'Update' : 'Switch on')}
+        {isOn && button('unschedule', 'Switch off')}
       </div>
     </section>
   );
@@ -194,11 +193,16 @@ function Runs({ runs }: Pick<Data, 'runs'>): VNode | null {
                   {line}
                 </th>
               ))}
+              <th scope="col" class="number">
+                outstanding
+              </th>
+              <th scope="col">published</th>
+              <th scope="col">parameters</th>
             </tr>
           </thead>
           <tbody>
             {runs.map((run) => (
-              <tr key={run.run}>
+              <tr key={run.run ?? run.workflowId}>
                 <td>
                   {run.link ? (
                     <a href={run.link} target="_blank" rel="noreferrer">
@@ -209,14 +213,27 @@ function Runs({ runs }: Pick<Data, 'runs'>): VNode | null {
                   )}
                 </td>
                 <td title={run.error}>
-                  <Badge status={run.status} /> {run.replays && 'replay'}
+                  <Badge status={run.state} /> {run.replays && 'replay'}
                 </td>
-                <td class="number">{prettyMs(Date.parse(run.finishedAt) - Date.parse(run.startedAt))}</td>
+                <td class="number">
+                  {run.report && prettyMs(Math.max(Date.parse(run.report.finishedAt) - Date.parse(run.startedAt), 0))}
+                </td>
                 {LEDGER.map((line) => (
                   <td class="number" key={line}>
                     {figure(run[line])}
                   </td>
                 ))}
+                <td class="number">{figure(run.outstandingRejects)}</td>
+                <td>
+                  {Object.entries(run.published)
+                    .map(([sink, count]) => `${sink} ${figure(count)}`)
+                    .join(', ')}
+                </td>
+                <td>
+                  {Object.entries(run.params)
+                    .map((pair) => pair.join('='))
+                    .join(' ')}
+                </td>
               </tr>
             ))}
           </tbody>

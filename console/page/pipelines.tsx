@@ -26,8 +26,8 @@ export function Pipelines(): VNode {
   );
 }
 
-function Card({ name, file, tree, valid, running, last }: Listed): VNode {
-  const status = running ? 'running' : valid ? last?.status : 'needs attention';
+function Card({ name, file, tree, valid, last, outstandingRejects }: Listed): VNode {
+  const status = valid || last?.status === 'running' ? last?.state : 'needs attention';
   const { source, steps, sinks, aggregates } = branch(tree);
   const ends = [
     ...Object.values(branch(sinks)).map((sink) => describe(sink).kind),
@@ -46,7 +46,8 @@ function Card({ name, file, tree, valid, running, last }: Listed): VNode {
         <span class="quiet">
           {last ? `${figure(last.delivered)} delivered, ${figure(last.rejected)} rejected` : `${file} has not run yet`}
         </span>
-        {last && <small class="quiet">{moment(last.finishedAt)}</small>}
+        {outstandingRejects > 0 && <span class="quiet">{counted(outstandingRejects, 'reject')} outstanding</span>}
+        {last && <small class="quiet">{moment(last.report?.finishedAt ?? last.startedAt)}</small>}
       </a>
     </li>
   );

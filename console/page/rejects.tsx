@@ -20,7 +20,7 @@ export function Rejects({ name }: { name: string }): VNode {
   if (data.total === 0)
     return (
       <Empty title="No rejects">
-        {data.run ? 'The latest run has rejected no record.' : 'This pipeline has not run yet.'}
+        {data.run ? 'No run has rejects outstanding.' : 'This pipeline has not run yet.'}
       </Empty>
     );
   const replay = (): Promise<void> =>

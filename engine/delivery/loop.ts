@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { asFault } from '../../core/faults.ts';
 import type { Batch } from '../../core/records.ts';
 import type { Unit } from './unit.ts';
 
@@ -9,6 +10,8 @@ interface Pace {
   waits: boolean;
   /** Whether to end before the source does. `activeSince` is when the first rows came. */
   isOver(activeSince: number | undefined): boolean;
+  /** Told at each turn whether the source has no more for now. */
+  onTurn?(caughtUp: boolean): void;
 }
 
 const TICK_MS = 100;
@@ -34,10 +37,15 @@ export async function deliver(
   let activeSince: number | undefined;
   let [uncommitted, held, caughtUp, ended] = [false, false, false, false];
   let [due, turn] = [Date.now() + (pace.waits ? 0 : pace.intervalMs), Date.now()];
+  // What was read before the input failed has been partly sent, and should be in the figures.
+  async function commitFirst(error: unknown): Promise<never> {
+    if (uncommitted && asFault(error).kind !== 'transient') await unit.commit('end').catch(() => {});
+    throw error;
+  }
   try {
     while (!ended && !pace.isOver(activeSince)) {
       next ??= source.next();
-      const result = await (pace.waits ? orTick(next) : next);
+      const result = await (pace.waits ? orTick(next) : next.catch(commitFirst));
       if (result) next = undefined;
       if (result?.done) ended = true;
       else if (result) {
@@ -45,6 +53,7 @@ export async function deliver(
         if (uncommitted) activeSince ??= Date.now();
         caughtUp = result.value.caughtUp ?? false;
       }
+      pace.onTurn?.(caughtUp);
       const now = Date.now();
       const isDue = now >= due || unit.hasManyRejects;
       if (!ended && isDue && (uncommitted || (held && caughtUp))) {

@@ -37,12 +37,15 @@ export interface UnitOptions {
   start?: UnitState;
   /** False for a pass that only looks, or only sends again: it keeps no rejects and no aggregates. */
   counted: boolean;
+  /** Told how far the unit has come: as it opens, about once a second, and at its last checkpoint. */
+  note?: ((checkpoint: Checkpoint | undefined, state: UnitState, open: boolean) => Promise<void>) | undefined;
   /** Undefined leaves the sink out of this pass. */
   open(route: Route, state: Json, attempt: WriterContext['attempt']): Promise<Writer> | undefined;
 }
 
 // How long writes that are under way get to finish once the attempt has been told to end.
 const GRACE_MS = 3000;
+const NOTE_MS = 900;
 
 export function stateOf(store: Storage, checkpoint: Checkpoint): Promise<UnitState> {
   return inlined(store, checkpoint.state) as Promise<UnitState>;
@@ -64,6 +67,7 @@ export class Unit {
   private bytes = 0;
   private confirmations: NonNullable<Batch['confirm']>[] = [];
   private files = 0;
+  private notedAt = 0;
 
   constructor(options: UnitOptions) {
     this.options = options;
@@ -99,6 +103,7 @@ export class Unit {
       before: resume,
       memory: this.state.memory,
     });
+    await this.note(true);
   }
 
   /** False if the batch brought nothing that a checkpoint should cover. */
@@ -153,12 +158,19 @@ export class Unit {
     const took = Date.now() - began;
     if (this.confirmations.length > 0) await this.persist(() => attempt.persist(), true);
     for (const confirm of this.confirmations.splice(0)) await confirm();
+    if (moment === 'end' || began - this.notedAt >= NOTE_MS) await this.note(moment !== 'end');
     return took;
   }
 
   async close(): Promise<void> {
     this.ended.abort();
     await Promise.allSettled(this.writers.map((writer) => writer.close()));
+  }
+
+  private async note(open: boolean): Promise<void> {
+    const { note } = this.options;
+    this.notedAt = Date.now();
+    if (note) await this.persist(() => note(this.checkpoint, this.state, open), true);
   }
 
   private openWriter(route: Route, state: Json): Promise<Writer> | Writer | undefined {

@@ -3,7 +3,7 @@ import type { Attempt } from '../../core/attempt.ts';
 import { noCounts, plus } from '../../core/counts.ts';
 import type { Json } from '../../core/json.ts';
 import type { Checkpoint, IngestInput, Manifest, Plan, Plans, Receipts, Tasks } from '../../core/protocol.ts';
-import { mergeNotices, type Report } from '../../core/report.ts';
+import { mergeNotices, newLedger, type Report } from '../../core/report.ts';
 import type { WriterContext } from '../../core/sink.ts';
 import { previewContext } from '../delivery/persist.ts';
 import { TaskRunner } from '../tasks/index.ts';
@@ -36,14 +36,7 @@ export class LocalRun {
     for (const own of results) receipts.push(await this.pass('load', own));
 
     const counts = loaded.latest.reduce((sum, { checkpoint }) => plus(sum, checkpoint.counts), noCounts());
-    const tally = {
-      counts,
-      steps: [],
-      sinks: {},
-      aggregates: {},
-      links: {},
-      notices: mergeNotices(manifest.notices, notices),
-    };
+    const tally = { ...newLedger(), counts, notices: mergeNotices(manifest.notices, notices) };
     for (let resent = 0; ; resent++) {
       const ending = await this.call('finish', { run, plans: this.plans, tally, receipts, resent });
       if ('report' in ending) return ending.report;

@@ -9,7 +9,7 @@ import { suggest } from '../nearest.ts';
 import { nameOf, readHead } from './definition.ts';
 import { YamlFile } from './yaml-file.ts';
 
-/** The pipelines that a worker serves: those below `root`, or `only` one file in it. */
+/** The pipelines that a worker serves: those below `root`. With `only`, the others are just for its `then`. */
 export interface Catalog {
   root: string;
   only?: string | undefined;
@@ -71,6 +71,7 @@ export async function findPipeline(catalog: Catalog, name: string): Promise<Pipe
   if (second)
     throw new Fault('pipeline', `Both ${first?.file.name} and ${second.file.name} are named "${name}". Rename one.`);
   if (first) return first.file;
+  if (catalog.only) return findPipeline({ root: catalog.root }, name);
   const names = all.map(({ pipeline }) => pipeline);
   throw new Fault('pipeline', `This worker has no pipeline "${name}".${suggest(name, names)}`);
 }

@@ -154,7 +154,7 @@ function checkExpression(file: YamlFile, path: Path, source: string, names?: rea
   }
 }
 
-function placeholdersOf(
+export function placeholdersOf(
   file: YamlFile,
   head: Head,
   directory: string,

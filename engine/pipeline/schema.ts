@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Registry } from '../../core/connector.ts';
+import { EVENTS } from '../../core/protocol.ts';
 import {
   asset,
   count,
@@ -11,6 +12,7 @@ import {
   share,
   size,
   text,
+  url,
 } from '../../core/settings.ts';
 import { testsSchema } from '../tests/schema.ts';
 
@@ -29,6 +31,8 @@ export interface AggregateSettings {
 export interface PipelineSettings {
   owner?: string;
   takeOver?: string[];
+  timeout?: number;
+  notify?: NotifySettings;
   source: Choice;
   format?: string | Record<string, { encoding?: string }>;
   steps: Choice[];
@@ -62,7 +66,22 @@ export const headShape = {
   properties: text().optional().describe('A properties file that fills placeholders. It is read on the worker.'),
   params: parameters.optional().describe('What a run may override, with the defaults.'),
   schedule: scheduleSchema.optional().describe('When `penstock schedule` has Temporal start the pipeline.'),
+  // biome-ignore lint/suspicious/noThenProperty: it is the setting's name, and never a function
+  then: z.array(name()).optional().describe('Pipelines to start, by name, once a run has completed.'),
 };
+
+export const notifySchema = z.strictObject({
+  webhook: url()
+    .refine((address) => /^https?:$/.test(URL.parse(address)?.protocol ?? ''), 'must be an http or https URL')
+    .describe('Gets a POST of `{ text, event, report }`.'),
+  events: z.array(z.enum(EVENTS)).prefault(['failed', 'stalled']).describe('What it is told of.'),
+  stalledAfter: duration()
+    .refine((ms) => ms >= 1000, 'must be a second or more')
+    .optional()
+    .describe('A run is stalled once it has made no progress for this long. The default is 10m.'),
+});
+
+export type NotifySettings = z.output<typeof notifySchema>;
 
 function oneOf(kinds: Record<string, { schema: z.ZodType; summary: string }>, beside: z.ZodRawShape = {}): z.ZodType {
   const names = Object.keys(kinds);
@@ -138,6 +157,11 @@ export function pipelineSchema(registry: Registry): z.ZodType<PipelineSettings> 
       .array(z.string().regex(/^[\da-f]{10}$/, 'a tag is ten hexadecimal digits'))
       .optional()
       .describe("The tags of the other output that this pipeline replaces, in place of Penstock's own choice."),
+    timeout: duration()
+      .refine((ms) => ms > 0, 'must be more than 0')
+      .optional()
+      .describe('A finite run that takes longer fails. Waits and pauses count.'),
+    notify: notifySchema.optional().describe('Whom to tell when a run fails or stalls.'),
     source: oneOf(registry.sources).describe('Where the records come from.'),
     format: z
       .union([z.enum(Object.keys(registry.formats)), oneOf(Object.fromEntries(formats))])

@@ -11,7 +11,7 @@ import { stateOf, type UnitState } from '../delivery/unit.ts';
 import type { Flow } from '../pipeline/flow.ts';
 import { unitFolder } from '../store-layout.ts';
 import type { Task } from './job.ts';
-import { smallPartials, unitOptions } from './load.ts';
+import { noting, smallPartials, unitOptions } from './load.ts';
 import { streamScope } from './memory.ts';
 
 const CHECKPOINT_MS = 250;
@@ -34,7 +34,8 @@ export const follow: Task<'follow'> = async (job, { plans, unit: number, after, 
   const options = unitOptions(job, { plans, unit: number, pass: 'load', sequence: 'stream' }, attempt, resume);
   const source = pipeline.source as StreamSource;
   const scope = await streamScope(job);
-  const unit = new HoldingUnit({ ...options, flow, start, folder: unitFolder(job.run.id, 'stream', number) });
+  const folder = unitFolder(job.run.id, 'stream', number);
+  const unit = new HoldingUnit({ ...options, flow, start, folder, note: noting(job, number) });
   const rolls = [...pipeline.sinks.values()].flatMap(({ roll }) => roll ?? []);
   const roll = rolls.length > 0 ? Math.min(...rolls) : ACTIVE_MS;
   const idle = attempt.isolated ? ISOLATED_IDLE_MS : IDLE_MS;
@@ -46,6 +47,13 @@ export const follow: Task<'follow'> = async (job, { plans, unit: number, after, 
     if (drain || attempt.signal.aborted || (now - began >= SHORTEST_MS && windowClosed())) return true;
     const activeSince = options.resume ? began : firstRows;
     return activeSince === undefined ? now - began >= idle : now - activeSince >= roll;
+  }
+
+  let [isCaughtUp, caughtUpAt] = [false, undefined as number | undefined];
+  function onTurn(caughtUp: boolean): void {
+    if (caughtUp !== isCaughtUp) attempt.report({ caughtUp });
+    isCaughtUp = caughtUp;
+    if (caughtUp) caughtUpAt = Date.now();
   }
 
   function read(signal: AbortSignal, onLastCall: StreamContext['onLastCall']): AsyncIterable<Batch> {
@@ -67,12 +75,14 @@ export const follow: Task<'follow'> = async (job, { plans, unit: number, after, 
       intervalMs: CHECKPOINT_MS,
       waits: true,
       isOver,
+      onTurn,
     });
     return {
       outcome: ended ? 'ended' : 'done',
       checkpoint: unit.current.checkpoint,
       partials: smallPartials(job, unit.current),
       emits: windowClosed(),
+      caughtUpAt,
     };
   } finally {
     await unit.current.close();

@@ -7,21 +7,27 @@ import { environmentSecrets } from '../pipeline/environment.ts';
 import { assertPinned } from '../pipeline/pin.ts';
 import { redactedFault, redactor } from '../pipeline/redact.ts';
 import { clearUp } from '../retention.ts';
+import { abandon } from './abandon.ts';
 import { aggregate } from './aggregate.ts';
 import { type Circumstances, noteAttempt } from './crashes.ts';
 import { fetch, unzip } from './fetch.ts';
-import { abandon, finish } from './finish.ts';
+import { finish } from './finish.ts';
 import { capture, follow } from './follow.ts';
-import { type Args, type Host, Job, type Task } from './job.ts';
+import { type Host, Job, type Task } from './job.ts';
 import { load } from './load.ts';
 import { holdsOnlyCopy, retryUntilFixed, waitingForFix } from './only-copy.ts';
 import { plan } from './plan.ts';
 import { adapt, prepare } from './prepare.ts';
 import { publish } from './publish.ts';
 import { archive } from './receipts.ts';
+import { refuse } from './refuse.ts';
+import { send } from './send.ts';
 import { split } from './split.ts';
 
-type RunTask = Exclude<keyof Tasks, 'plan'>;
+/** These need no pinned pipeline. */
+const unpinned = { plan, refuse, send };
+
+type RunTask = Exclude<keyof Tasks, keyof typeof unpinned>;
 
 const tasks: { [Name in RunTask]: Task<Name> } = {
   ...{ fetch, unzip, prepare, split, load, follow, capture },
@@ -43,9 +49,9 @@ export class TaskRunner {
   /** Throws only Faults, and those are free of secrets. */
   async run(name: keyof Tasks, args: unknown, attempt: Attempt, circumstances: Circumstances = {}): Promise<unknown> {
     try {
-      if (name !== 'plan') return await this.runTask(name, args, attempt, circumstances);
+      if (!(name in unpinned)) return await this.runTask(name as RunTask, args, attempt, circumstances);
       if (circumstances.crash) throw new Fault('permanent', circumstances.crash);
-      return await plan(this.host, args as Args<'plan'>, attempt);
+      return await unpinned[name as keyof typeof unpinned](this.host, args as never, attempt);
     } catch (error) {
       // What was thrown with no pipeline at hand has not been redacted yet.
       throw error instanceof Fault ? error : redactedFault(error, redactor(environmentSecrets()));
@@ -61,7 +67,9 @@ export class TaskRunner {
     const { run } = args as { run: Run };
     if (name === 'finish' || name === 'abandon') {
       // An earlier attempt may have got so far that the pinned pipeline is gone.
-      const report = await History.of(this.host.store, run).report(run.id);
+      const saved = await History.of(this.host.store, run).report(run.id);
+      // A workflow that was terminated can be reset, and go on.
+      const report = saved?.status === 'terminated' ? undefined : saved;
       if (report) await clearUp(this.host.store, run.id).catch(() => undefined);
       if (report) return name === 'finish' ? { report } : report;
     }

@@ -6,6 +6,7 @@ import { type Ledger, reportOf } from '../../core/report.ts';
 import { History } from '../history.ts';
 import { clearUp } from '../retention.ts';
 import { publishingKey } from '../store-layout.ts';
+import { terminatedReport } from '../trail.ts';
 import { Job } from './job.ts';
 import { allMemories, type SourceMemory, sharesOutput } from './memory.ts';
 import { Publisher } from './publish.ts';
@@ -27,8 +28,9 @@ export async function endInterruptedRuns(job: Job, attempt: Attempt): Promise<vo
     const report = await history.report(run.id);
     if (past && tally && !past.continuous && report?.status !== 'completed')
       await history.end(reportOf(run, tally, false, { status: 'completed' }));
-    else if (past && tally && !report)
-      await history.end(reportOf(run, tally, true, { status: 'failed', error: 'The run was terminated.' }));
+    else if (past && tally && (finished || !report))
+      await history.end(reportOf(run, tally, true, { status: report?.status ?? 'terminated', error: report?.error }));
+    else if (past && !report) await history.end(await terminatedReport(store, past));
     await store.remove(publishingKey(run.id));
     await clearUp(store, run.id);
   }

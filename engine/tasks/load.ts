@@ -11,8 +11,10 @@ import { Unit, type UnitOptions } from '../delivery/unit.ts';
 import { digest } from '../digest.ts';
 import { aggregateRoute } from '../pipeline/flow.ts';
 import { unitFolder } from '../store-layout.ts';
+import { noteUnit } from '../trail.ts';
 import type { Job, Task } from './job.ts';
 import { type Resends, splitOf, splitterOf } from './split.ts';
+import { takenBy } from './taken.ts';
 
 const CHECKPOINT_MS = 1000;
 const SMALL_PARTIAL = 8000;
@@ -50,6 +52,12 @@ export function unitOptions(
   };
 }
 
+/** For a unit of the source's records, which counts in the ledger. */
+export function noting(job: Job, unit: number): UnitOptions['note'] {
+  return (checkpoint, state, open) =>
+    noteUnit(job.store, job.run.id, { unit, checkpoint, sinks: takenBy(job, checkpoint, state), open }, job.stream);
+}
+
 /** The groups of the aggregates that are small enough for the workflow to hold. */
 export function smallPartials(job: Job, unit: Unit): LoadResult['partials'] {
   const partials = Object.keys(job.pipeline.definition.settings.aggregates).flatMap((name) => {
@@ -75,7 +83,8 @@ export const load: Task<'load'> = async (job, { plans, manifest, unit: ref, pass
   const folder = job.stream
     ? `${manifest.key}.units/${ref.unit}`
     : unitFolder(job.run.id, `${pass}-${manifest.from ?? ''}`, ref.unit);
-  const unit = new Unit({ ...unitOptions(job, place, attempt, resume), flow, folder });
+  const note = pass === 'load' && manifest.from === undefined ? noting(job, ref.unit) : undefined;
+  const unit = new Unit({ ...unitOptions(job, place, attempt, resume), flow, folder, note });
   try {
     await unit.open();
     const read = (): AsyncIterable<Batch> =>

@@ -1,8 +1,7 @@
 import type { Attempt } from '../../core/attempt.ts';
 import { saveDocument } from '../../core/documents.ts';
 import { Fault } from '../../core/faults.ts';
-import { type AggregatePlan, type IngestInput, OWN_QUEUE_PREFIX } from '../../core/protocol.ts';
-import { isFields } from '../../core/records.ts';
+import type { AggregatePlan } from '../../core/protocol.ts';
 import type { Run } from '../../core/run.ts';
 import type { Sink } from '../../core/sink.ts';
 import { isWindowed, operationOf } from '../aggregates/aggregate.ts';
@@ -11,32 +10,34 @@ import { historyOf, recognise, register } from '../ownership/identity.ts';
 import { pathOf } from '../ownership/location.ts';
 import { defaultOwner } from '../ownership/tags.ts';
 import { findPipeline } from '../pipeline/catalog.ts';
+import { nextRuns } from '../pipeline/chain.ts';
 import { readsOnlyNew } from '../pipeline/incremental.ts';
+import { notifyOf } from '../pipeline/notify.ts';
 import { openFile } from '../pipeline/open.ts';
 import { snapshot } from '../pipeline/pin.ts';
 import type { Pipeline } from '../pipeline/pipeline.ts';
 import { redactedFault } from '../pipeline/redact.ts';
 import { fetchTable } from '../pipeline/remote-tables.ts';
-import { NAME } from '../pipeline/schema.ts';
 import { assertSameDestinations, replayable } from '../replayable.ts';
 import { retentionMs } from '../retention.ts';
 import { identityOfRun } from '../store-layout.ts';
+import { checkInput, paramsOf, servedQueue } from './input.ts';
 import type { Args, Host, Result } from './job.ts';
 import { positionLocks } from './memory.ts';
 
 /** Pins the pipeline and tries its destinations. */
 export async function plan(host: Host, args: Args<'plan'>, attempt: Attempt): Result<'plan'> {
-  const { input, id, workflowId, startedAt, taskQueue } = args;
-  const given = checkInput(input);
+  const { input, id, workflowId, runId, startedAt, taskQueue } = args;
+  checkInput(input);
   retentionMs();
   const file = await findPipeline(host, input.pipeline);
-  const served = taskQueue?.startsWith(OWN_QUEUE_PREFIX) ? undefined : taskQueue;
+  const served = servedQueue(taskQueue);
   const identity = await (input.replay ? recognise(host.store, file) : register(host.store, file, served));
   const history = historyOf(host.store, identity);
   const replayed = input.replay
     ? await replayable(history, input.replay === true ? undefined : input.replay)
     : undefined;
-  const params = replayed?.run.params ?? given;
+  const params = replayed?.run.params ?? paramsOf(input);
   const pipeline = await openFile(file, params, host.registry);
   const { definition, source, sinks } = pipeline;
   if (replayed) assertSameDestinations(replayed, identity, sinks);
@@ -46,6 +47,7 @@ export async function plan(host: Host, args: Args<'plan'>, attempt: Attempt): Re
   const run: Run = {
     id,
     workflowId,
+    runId,
     pipeline: definition.name,
     pipelineId: identity.id,
     folder: identity.folder,
@@ -59,9 +61,20 @@ export async function plan(host: Host, args: Args<'plan'>, attempt: Attempt): Re
   };
   const { destinations, ordered } = await trySinks(pipeline);
   const stream = source.kind === 'stream' && !replayed;
-  await pinned.save(host.store, id, (table, folder) =>
-    fetchTable(pipeline, table, { store: host.store, folder }, attempt),
-  );
+  const { timeout, notify } = definition.settings;
+  if (timeout !== undefined && source.kind === 'stream' && source.endless)
+    throw definition.file.fault(['timeout'], 'the source never ends, so no run could meet it.');
+  const next = await nextRuns(host, file, params);
+  // The workflow learns of the timeout only from the plan.
+  const late = timeout === undefined ? undefined : abortAt(Date.parse(startedAt) + timeout);
+  const signal = late ? AbortSignal.any([attempt.signal, late]) : attempt.signal;
+  await pinned
+    .save(host.store, id, (table, folder) =>
+      fetchTable(pipeline, table, { store: host.store, folder }, { ...attempt, signal }),
+    )
+    .catch((error: unknown) => {
+      throw late?.aborted ? new Fault('permanent', 'The run reached its timeout as it fetched its tables.') : error;
+    });
   await Promise.all([
     saveDocument(host.store, identityOfRun(id), identity),
     history.begin({ run, owner, continuous: stream, partial: readsOnlyNew(pipeline) }),
@@ -86,8 +99,17 @@ export async function plan(host: Host, args: Args<'plan'>, attempt: Attempt): Re
     // What a replay cannot mend stays a reject, which is no reason to keep back what it did mend.
     maxRejects: replayed ? { percent: 100 } : definition.settings.rejects?.max,
     summary: `${definition.name}: ${replayed ? 'rejects' : Object.keys(definition.settings.source)[0]} → ${[...sinks.keys(), ...Object.keys(aggregates)].join(', ')}`,
+    root: host.root,
+    staging: [...sinks].flatMap(([name, sink]) => (sink.stages?.(run) ? name : [])),
+    timeoutMs: timeout,
+    notify: notifyOf(notify),
+    next: replayed ? [] : next.map((input) => ({ input, key: digest(JSON.stringify([taskQueue, input])).slice(0, 8) })),
   };
 }
+
+/** A timer of Node's holds no more than 24 days. */
+const abortAt = (time: number): AbortSignal =>
+  AbortSignal.timeout(Math.min(Math.max(time - Date.now(), 0), 2 ** 31 - 1));
 
 /** `destinations` has every name of each, in the order of locking. A run of 0.1.0 locks only the one that is spelt. */
 async function trySinks({ sinks, redact }: Pipeline): Promise<{ destinations: string[]; ordered: boolean }> {
@@ -103,23 +125,6 @@ async function trySinks({ sinks, redact }: Pipeline): Promise<{ destinations: st
     destinations: [...new Set(answers.flatMap(({ names }) => names))].sort(),
     ordered: answers.some(({ ordered }) => ordered),
   };
-}
-
-function checkInput(input: IngestInput): Record<string, string> {
-  const example = 'The input looks like {"pipeline":"movies","params":{"collection":"films"}}.';
-  const refuse = (why: string): Fault => new Fault('pipeline', `${why} ${example}`);
-  if (!isFields(input) || typeof input.pipeline !== 'string' || !NAME.test(input.pipeline)) {
-    throw refuse('The input must name a pipeline that the worker has.');
-  }
-  const unknown = Object.keys(input).find((key) => !['pipeline', 'params', 'replay', 'force', 'fresh'].includes(key));
-  if (unknown !== undefined) throw refuse(`The input has an unknown key "${unknown}".`);
-  for (const flag of ['force', 'fresh'] as const)
-    if (typeof (input[flag] ?? false) !== 'boolean') throw refuse(`${flag} must be true or false.`);
-  const params = input.params ?? {};
-  if (!isFields(params) || Object.values(params).some((value) => typeof value === 'object')) {
-    throw refuse('Each of params must be a text, a number or a boolean.');
-  }
-  return Object.fromEntries(Object.entries(params).map(([name, value]) => [name, String(value)]));
 }
 
 function planAggregates({ definition, source }: Pipeline, replay: boolean): Record<string, AggregatePlan> {

@@ -3,14 +3,15 @@ import { plus } from '../../core/counts.ts';
 import { saveDocument } from '../../core/documents.ts';
 import type { Publication } from '../../core/protocol.ts';
 import type { Reject } from '../../core/records.ts';
-import { type Ledger, mergeNotices } from '../../core/report.ts';
-import type { PublishContext, Published, Sink, SinkFigures } from '../../core/sink.ts';
+import { type Ledger, mergeNotices, NO_FIGURES } from '../../core/report.ts';
+import type { PublishContext, Published, Sink } from '../../core/sink.ts';
 import type { StreamSource } from '../../core/source.ts';
 import { stateOf } from '../delivery/unit.ts';
 import { readRejects } from '../history.ts';
 import { assertPinned } from '../pipeline/pin.ts';
 import { isPluginStep } from '../pipeline/plugins.ts';
 import { padded, publishingKey, unitFolder } from '../store-layout.ts';
+import { lastRound, noteRound } from '../trail.ts';
 import { rememberHoldings, unchangedRows } from './changes.ts';
 import { doubtOf } from './doubt.ts';
 import type { Job, Task } from './job.ts';
@@ -18,15 +19,25 @@ import { remember, rememberLater, remembers, streamScope, toBeRemembered } from 
 import { type FinishedUnit, outputsOf, readReceipts } from './receipts.ts';
 import { feedsBefore } from './succession.ts';
 
-const NO_FIGURES: SinkFigures = { written: 0, unchanged: 0, deleted: 0, duplicates: 0 };
+/** How far a publication had come when it failed. */
+export interface Interrupted {
+  round: number | undefined;
+  tally: Ledger;
+  /** The sinks that have published. */
+  sinks: string[];
+}
+
+export const interruptedKey = (job: Job): string => `${job.folder}/interrupted.json`;
 
 /** What the accepted units of a run, or of one round of a stream, have left to be published. */
 export class Publisher {
   /** Of the source's records. */
   readonly units: FinishedUnit[];
   readonly sinks: { name: string; sink: Sink; context: PublishContext }[];
+  /** Those first, then the units of each aggregate's results. */
+  readonly lists: FinishedUnit[][];
   private readonly job: Job;
-  private readonly lists: FinishedUnit[][];
+  private done: Interrupted | undefined;
   private readonly publication: Publication & { final: boolean };
   private readonly attempt: Attempt;
 
@@ -90,7 +101,19 @@ export class Publisher {
     );
   }
 
-  async publish(): Promise<Ledger> {
+  /** `after` is the rest of the work, whose failure leaves the run published. */
+  async publish(after?: (tally: Ledger) => Promise<void>): Promise<Ledger> {
+    try {
+      const tally = await this.publishAll();
+      await after?.(tally);
+      return tally;
+    } catch (error) {
+      if (this.done) await saveDocument(this.job.store, interruptedKey(this.job), this.done).catch(() => {});
+      throw error;
+    }
+  }
+
+  private async publishAll(): Promise<Ledger> {
     const { job, publication, attempt } = this;
     const { redact, source } = job.pipeline;
     await assertPinned(job.run, job.store);
@@ -99,6 +122,7 @@ export class Publisher {
     const tally = { ...structuredClone(publication.tally), notices: this.notices };
     // A sink may keep what a replay will need to know of the round.
     const hasRejects = this.rejectFiles().length > 0;
+    this.done = { round: job.stream ? this.units[0]?.unit : undefined, tally, sinks: [] };
     const holdings: Record<string, number | undefined> = {};
     for (const { name, sink, context } of this.sinks) {
       context.attempt.assertLive();
@@ -108,6 +132,7 @@ export class Publisher {
       tally.sinks[name] = plus(tally.sinks[name] ?? NO_FIGURES, { written: context.accepted, ...figures });
       tally.notices = mergeNotices(tally.notices, notices?.map(redact));
       if (link !== undefined) tally.links[name] = redact(link);
+      this.done.sinks.push(name);
     }
     const round = job.stream ? publication.receipts[0]?.latest.at(-1) : undefined;
     const reached = round && (await stateOf(job.store, round.checkpoint));
@@ -177,10 +202,13 @@ export class Publisher {
 }
 
 /** Publishes one round of a stream. */
-export const publish: Task<'publish'> = async (job, publication, attempt) => {
+export const publish: Task<'publish'> = async (job, { caughtUpAt, ...publication }, attempt) => {
   const publisher = await Publisher.gather(job, publication, false, attempt);
   const tally = await publisher.publish();
+  const [{ unit }] = publisher.units as [FinishedUnit];
+  caughtUpAt ??= (await lastRound(job.store, job.run.id))?.caughtUpAt;
+  await noteRound(job.store, job.run.id, { unit, tally, publishedAt: Date.now(), caughtUpAt });
   // This unit's last checkpoint is where the next begins, so it is the one before that can go.
-  for (const { unit } of publisher.units) await job.store.remove(unitFolder(job.run.id, 'stream', unit - 1));
+  await job.store.remove(unitFolder(job.run.id, 'stream', unit - 1));
   return tally;
 };

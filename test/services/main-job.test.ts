@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { observe } from '../../control/observe.ts';
+import { Observer } from '../../control/observe.ts';
 import { storeLocation } from '../../engine/home.ts';
 import { product } from '../../examples/movies/generate.ts';
 import { folder, launch, penstock, project, run, until } from '../support/cli.ts';
@@ -137,7 +137,9 @@ describe('after SIGKILL the same command resumes', () => {
     feeds.fail({ stallAfter: zip.length >> 1 });
     const downloading = start('first');
     const handle = await openRun(name);
-    await until(async () => (await observe(await temporalClient(), handle))?.bytes.done > 0);
+    await until(
+      async () => (await new Observer(await temporalClient(), handle.workflowId).look()).progress?.bytes.done > 0,
+    );
     await until(() =>
       readdirSync(join(storeLocation(), 'cache', name), { recursive: true }).some((key) => /tail/.test(key)),
     );

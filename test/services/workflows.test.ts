@@ -21,12 +21,15 @@ const idling = (run) => waitFor(() => run.calls.some(({ name, unit }) => name ==
 
 describe.concurrent('a finite run', () => {
   const MOMENTS = ['fetch', 'unzip', 'prepare', 'split', 'load', 'finish'];
-  const readBy = (name) => (name === 'finish' ? 10 : 0);
+  const readBy = (name, inUnit = 0) => ({ load: inUnit, finish: 10 })[name] ?? 0;
 
   test.for(MOMENTS)('that is cancelled in %s is abandoned', async (name, { expect }) => {
     const run = await startHeld(FILES, name);
     await run.cancel();
-    expect([await run.ending(), run.trace()]).toEqual([['CANCELLED', readBy(name)], `${upTo(LOADED, name)} abandon`]);
+    expect([await run.ending(), run.trace()]).toEqual([
+      ['CANCELLED', readBy(name, 3)],
+      `${upTo(LOADED, name)} abandon`,
+    ]);
   });
 
   test.for(MOMENTS)('that fails in %s is abandoned', async (name, { expect }) => {
@@ -52,6 +55,7 @@ describe.concurrent('a finite run', () => {
     const run = await startHeld(FILES, 'load');
     await run.pause();
     await run.settled();
+    expect(await run.progress()).toMatchObject({ paused: true, read: 3, rate: 0 });
     await run.resume();
     expect(await run.ending()).toEqual(['COMPLETED', 10]);
     const loads = run.calls.filter(({ name }) => name === 'load');
@@ -63,6 +67,19 @@ describe.concurrent('a finite run', () => {
     await run.lengthen();
     run.release();
     expect([await run.ending(), run.trace(), await run.hasContinued()]).toEqual([['COMPLETED', 10], LOADED, true]);
+  });
+
+  test('that is cancelled in plan is reported', async ({ expect }) => {
+    const run = await startHeld(FILES, 'plan');
+    await run.cancel();
+    expect([await run.ending(), run.trace()]).toEqual([['CANCELLED', 0], 'refuse']);
+  });
+
+  test('keeps its timeout through a pause, and then fails', async ({ expect }) => {
+    const run = await startHeld({ ...FILES, timeoutMs: 3000 }, 'fetch');
+    await run.pause();
+    run.release();
+    expect([await run.ending(), run.calls.at(-1)]).toMatchObject([['FAILED', 0], { name: 'abandon', timedOut: true }]);
   });
 
   test("shows its phase and counts in Temporal's web UI", async ({ expect }) => {

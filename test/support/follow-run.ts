@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import { listOpen } from '../../control/runs.ts';
+import { listOpen } from '../../control/executions.ts';
 import { penstock } from './cli.ts';
 import { temporalClient } from './temporal.ts';
 

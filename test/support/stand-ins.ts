@@ -27,7 +27,7 @@ export const checkpoint = (read, rejected = 0) => ({
 export const fault = (kind, saved?) =>
   ApplicationFailure.create({ message: `A ${kind} fault.`, nonRetryable: kind === 'permanent', details: [{ saved }] });
 const manifest = { key: 'inputs', files: 1, bytes: 1, notices: [] };
-const reportOf = (status, { counts }) => ({ status, ...counts });
+const reportOf = (status, { counts }) => ({ status, ...counts, steps: [], notices: [] });
 
 /** Never resolves, and rejects as an activity does that is told to stop. */
 export function untilCancelled(saved?) {
@@ -36,8 +36,8 @@ export function untilCancelled(saved?) {
 
 /** A feed of two units of five records; or a stream whose first round has five and closes a window, and then idles. */
 const ANSWERS = {
-  plan: ({ id }, plan) => ({
-    run: { id, pipeline: 'p' },
+  plan: ({ id, startedAt }, plan) => ({
+    run: { id, startedAt, pipeline: 'p' },
     locks: [],
     parallel: 1,
     summary: 'p',
@@ -57,6 +57,9 @@ const ANSWERS = {
   aggregate: () => ({ results: { total: [] }, manifests: [{ ...manifest, from: 'total' }] }),
   publish: ({ tally }) => tally,
   finish: ({ tally }) => ({ report: reportOf('completed', tally) }),
+  refuse: ({ status }) => ({ report: reportOf(status, {}) }),
+  send: () => undefined,
+  watch: () => untilCancelled(),
   abandon: ({ status, tally }) => reportOf(status, tally),
 };
 
@@ -109,7 +112,8 @@ export async function standIns() {
     return {
       ...{ handle, calls, progress },
       /** The activities so far, less `plan` and `capture`. `emit` is the final `aggregate`. */
-      trace: () => calls.flatMap((call) => (['plan', 'capture'].includes(call.name) ? [] : word(call))).join(' '),
+      trace: () =>
+        calls.flatMap((call) => (['plan', 'capture', 'watch'].includes(call.name) ? [] : word(call))).join(' '),
       pause: () => handle.signal('pause').then(progress),
       resume: () => handle.signal('resume'),
       cancel: () => handle.cancel().then(progress),
@@ -119,7 +123,10 @@ export async function standIns() {
       settled: () =>
         waitFor(async () => {
           const { pendingActivities, pendingWorkflowTask } = (await handle.describe()).raw;
-          return !pendingWorkflowTask && pendingActivities.every(({ activityType }) => activityType.name === 'capture');
+          return (
+            !pendingWorkflowTask &&
+            pendingActivities.every(({ activityType }) => /^(capture|watch)$/.test(activityType.name))
+          );
         }),
       /** The workflow's status, and the records that it read. */
       async ending() {

@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { defaultPayloadConverter } from '@temporalio/client';
 import { temporalAddress } from '../../control/address.ts';
 import { connect } from '../../control/client.ts';
-import { listOpen } from '../../control/runs.ts';
+import { listOpen } from '../../control/executions.ts';
 import { install } from '../../services/conda.ts';
 import { temporal as service } from '../../services/temporal.ts';
 import { until } from './cli.ts';

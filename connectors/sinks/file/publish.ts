@@ -45,6 +45,10 @@ export async function hasBegun(output: Output): Promise<boolean> {
   return (await output.scope.store.children(journals(output))).length > 0;
 }
 
+export async function hasJournal(output: Output, { outputs }: PublishContext): Promise<boolean> {
+  return (await output.scope.store.children(journals(output))).includes(String(outputs[0]?.unit ?? 0));
+}
+
 /** Carries out to its end a publication that has begun, since the files that it replaces may be gone already. */
 export async function recover(output: Output, attempt: Attempt): Promise<string[]> {
   const { storage, scope, settings } = output;

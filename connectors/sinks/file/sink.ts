@@ -17,7 +17,7 @@ import { extensionOf, Output, stagingFolder } from './output.ts';
 import { compileRow } from './parquet/rows.ts';
 import { publishedKey } from './parquet/settle.ts';
 import { partitioner } from './partition.ts';
-import { forgetJournals, type Plan, publish, recover } from './publish.ts';
+import { forgetJournals, hasJournal, type Plan, publish, recover } from './publish.ts';
 import { FileWriter } from './writer.ts';
 
 export class FileSink implements Sink {
@@ -43,6 +43,10 @@ export class FileSink implements Sink {
     this.location = remote ? settings.path : this.destination;
     this.files = { folder: this.destination, extension: extensionOf(settings) };
     this.replaces = { maxDelete: settings.maxDelete, exclusive: false, tags: () => this.tags() };
+  }
+
+  stages(): boolean {
+    return true;
   }
 
   async check(): Promise<string[]> {
@@ -102,6 +106,10 @@ export class FileSink implements Sink {
 
   async recover(scope: RunScope, attempt: Attempt): Promise<string[]> {
     return recover(await this.output(scope), attempt);
+  }
+
+  async hasBegun(context: PublishContext): Promise<boolean> {
+    return hasJournal(await this.output(context.scope), context);
   }
 
   async abandon(scope: RunScope): Promise<void> {

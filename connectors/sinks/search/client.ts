@@ -1,8 +1,8 @@
 import { unescape as percentDecoded } from 'node:querystring';
 import { Agent, type Dispatcher } from 'undici';
 import { asFault, codeOf, Fault } from '../../../core/faults.ts';
+import { statusFault } from '../../../core/http-status.ts';
 import { readAll } from '../../../core/storage.ts';
-import { statusFault } from '../../http-status.ts';
 import { readTls } from '../../tls.ts';
 import { ReplyError } from './reply-error.ts';
 import type { SearchSettings } from './settings.ts';

@@ -5,6 +5,7 @@ import { carryOver } from './carry-over.ts';
 import type { Driver, Engine } from './driver.ts';
 import { closeFence } from './fence/aliases.ts';
 import { doubtNotices, withChannel } from './fence/channel.ts';
+import { figuresOf } from './figures.ts';
 import { guardDeletes } from './guard.ts';
 import { holdings } from './holdings.ts';
 import { verdictOf } from './ids/reconcile.ts';
@@ -125,13 +126,10 @@ export async function publishRun(
       `Unchanged documents that Penstock 0.1 wrote lack their record's own id. To write them again with it, set fields: { ${OWN_ID}: string }.`,
     );
   }
-  const total = (figure: 'unchanged' | 'present' | 'superseded' | 'deletes' | 'skipped'): number =>
-    states.reduce((sum, state) => sum + (state?.[figure] ?? 0), 0);
   // Only a survey shows which deletes met a document.
-  const removed = plan.deletes ? (verdict?.deleted ?? 0) : total('deletes');
-  const unchanged = total('unchanged') + total('present') + total('skipped') + total('deletes') - removed;
-  const superseded = total('superseded');
-  if (total('skipped') > 0)
+  const figures = figuresOf(states, accepted, plan.deletes ? (verdict?.deleted ?? 0) : undefined);
+  const superseded = figures.duplicates;
+  if (states.some((state) => state?.skipped))
     notices.push(
       `Some updates were skipped, since ${settings.collection} lacks their documents. They count as unchanged.`,
     );
@@ -143,8 +141,7 @@ export async function publishRun(
   const duplicates = (plan.mode === 'update' ? 0 : (verdict?.duplicates ?? 0)) + superseded;
   const link = driver.link();
   const holds = context.keptRows && verdict && (await holdings(driver, settings, scope, verdict));
-  const written = accepted - unchanged - superseded - removed;
-  return { written, unchanged, deleted: deleted + removed, duplicates, notices, link, holds };
+  return { ...figures, deleted: deleted + figures.deleted, duplicates, notices, link, holds };
 }
 
 /** Swaps the alias, and gives notices. */

@@ -5,13 +5,14 @@ import { type Need, NOTHING, needOf } from '../../../core/expression.ts';
 import { Fault } from '../../../core/faults.ts';
 import type { Json } from '../../../core/json.ts';
 import type { Item } from '../../../core/records.ts';
-import type { RunScope } from '../../../core/run.ts';
+import type { Run, RunScope } from '../../../core/run.ts';
 import {
   type DryRun,
   type Preparation,
   type PublishContext,
   type Published,
   type Sink,
+  type SinkFigures,
   type SurveyContext,
   SurveyNeeded,
   type Writer,
@@ -24,8 +25,9 @@ import { type Deleting, deletingBy, judgeDeletes } from './deletes.ts';
 import { dryRunOf } from './diff/dry-run.ts';
 import type { Driver, Engine } from './driver.ts';
 import { doubtNotices } from './fence/channel.ts';
+import { figuresOf } from './figures.ts';
 import { countHeld } from './holdings.ts';
-import type { Plan } from './plan.ts';
+import type { Plan, Progress } from './plan.ts';
 import { prepareRun } from './prepare.ts';
 import { reviewRun } from './proof/review.ts';
 import { approveRun, publishRun } from './publish.ts';
@@ -81,6 +83,14 @@ export class SearchSink implements Sink {
     if (this.needsWholeFeed) this.replaces = { maxDelete, exclusive: mode === 'rebuild', byRow: mode === 'sync', tags };
     this.dryRun = () => dryRunOf(engine, settings, context.name, (dry, own) => new SearchSink(dry, own, context));
     if (mode === 'rebuild') this.rollback = async () => rollBack(await this.driver(), collection);
+  }
+
+  stages({ replays }: Run): boolean {
+    return this.settings.mode === 'rebuild' && !replays;
+  }
+
+  figures(state: Json, accepted: number): SinkFigures {
+    return figuresOf([state as Progress | undefined], accepted);
   }
 
   async check(sample: Item[]): Promise<string[]> {

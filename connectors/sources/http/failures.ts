@@ -1,7 +1,7 @@
 // What went wrong with a request, in our own words: the system's messages name hosts, and a server's may echo a key.
 import { STATUS_CODES } from 'node:http';
 import { codeOf, Fault } from '../../../core/faults.ts';
-import { statusFault } from '../../http-status.ts';
+import { statusFault } from '../../../core/http-status.ts';
 
 const CREDENTIALS = "Check the key or the credentials in the source's url and headers.";
 const ADVICE: Record<number, string> = {

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import { isAbsolute, join } from 'node:path';
 import { Fault } from '../../../core/faults.ts';
-import { statusFault } from '../../http-status.ts';
+import { statusFault } from '../../../core/http-status.ts';
 import type { Pooling } from './settings.ts';
 
 export const HUB_NAME = /^\w[\w.-]*(\/\w[\w.-]*)?$/;

@@ -1,7 +1,7 @@
 // The process in which a local model runs. It takes one request at a time.
 import { createRequire } from 'node:module';
 import { asFault, Fault, type FaultKind, messageOf } from '../../../core/faults.ts';
-import { statusFault } from '../../http-status.ts';
+import { statusFault } from '../../../core/http-status.ts';
 import { type Hub, poolingOf } from './hub.ts';
 import type { Embedding } from './model.ts';
 import type { Pooling } from './settings.ts';

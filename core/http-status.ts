@@ -1,4 +1,4 @@
-import { Fault } from '../core/faults.ts';
+import { Fault } from './faults.ts';
 
 type Headers = Record<string, string | string[] | undefined>;
 
