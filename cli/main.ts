@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import { asFault } from '../core/faults.ts';
 import { DEFAULT_TASK_QUEUE } from '../core/protocol.ts';
-import { exit, fail } from './output.ts';
+import { exit, fail, reserveOutput } from './output.ts';
 
 /** A command's file exports its action, which may return an exit status. It is loaded only when it is run. */
 type Action = (...args: never[]) => Promise<unknown>;
@@ -19,6 +19,7 @@ function command(usage: string, description: string, load: () => Promise<{ defau
     .description(description)
     .option('--json', 'print the result as JSON on standard output, and all else on standard error')
     .action(async (...args) => {
+      if (args.at(-1).opts().json) reserveOutput();
       const status = await (await load()).default(...(args as never[]));
       await exit(typeof status === 'number' ? status : 0);
     });

@@ -10,6 +10,13 @@ export interface Options {
 // `penstock preview | head` is no error.
 process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? 0 : 1));
 
+const write = process.stdout.write.bind(process.stdout);
+
+/** Keeps standard output for the result. What a plug-in or a script prints goes to standard error. */
+export function reserveOutput(): void {
+  process.stdout.write = process.stderr.write.bind(process.stderr);
+}
+
 /** Records and file names may hold control characters, which a terminal would obey. */
 export function printable(text: string): string {
   return text.replace(/(?!\n)\p{Cc}/gu, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
@@ -21,7 +28,7 @@ export function say(line: string): void {
 }
 
 export async function print(text: string): Promise<void> {
-  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+  if (!write(text)) await once(process.stdout, 'drain');
 }
 
 /** The result: as JSON, or as the lines that `forPeople` makes. */
@@ -32,12 +39,12 @@ export function answer({ json }: Options, value: unknown, forPeople: () => strin
 export function fail(message: string, json: boolean, result: object = {}): void {
   const label = process.stderr.isTTY && process.stderr.hasColors() ? styleText('red', 'Error:') : 'Error:';
   process.stderr.write(`${label} ${printable(message)}\n`);
-  if (json) process.stdout.write(`${toJson({ status: 'failed', error: message, ...result })}\n`);
+  if (json) write(`${toJson({ status: 'failed', error: message, ...result })}\n`);
 }
 
 export async function exit(status: number): Promise<never> {
   await Promise.all(
-    [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))),
+    [write, process.stderr.write.bind(process.stderr)].map((to) => new Promise((flushed) => to('', flushed))),
   );
   process.exit(status);
 }

@@ -67,7 +67,10 @@ test("diff, schema and the console's form and samples know a pipeline's plug-in"
   onTestFinished(acme.close);
   acme.addOrders([{ id: 'a', card: '12345678' }]);
   const text = `${pluginPipeline}  search:\n    solr: { collection: ${collectionName()} }\n`;
-  const { name, dir, file } = project(text, pluginFiles);
+  const { name, dir, file } = project(text, {
+    ...pluginFiles,
+    'mask.ts': `${pluginFiles['mask.ts']}console.log('loaded');`,
+  });
   const env = { ACME_URL: acme.url, ACME_TOKEN: TOKEN };
   const [diff, schema, { url }] = await Promise.all([
     penstock(['diff', file, '--json'], { env }),
