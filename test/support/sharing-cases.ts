@@ -122,10 +122,10 @@ function updates(engine) {
     expect(await documents()).toEqual(expected('C'));
   });
 
-  test("an owner's sync deletes what leaves the feed after its rebuild, also a document that the rebuild copied", async () => {
+  test("an owner's sync, even its first, deletes what leaves the feed after its rebuild, also a document that the rebuild copied", async () => {
     const { catalogue, documents } = newIndex(engine, { fields: { title: 'string' }, maxDelete: '100%' });
-    await catalogue([products(3)], { mode: 'rebuild' });
-    await catalogue([products(3)]);
+    await catalogue([products(4)], { mode: 'rebuild' });
+    expect(figures(await catalogue([products(3)]))).toEqual([0, 3, 1]);
     await catalogue([products(3, (n) => n === 2 && { title: { set: 'a command' } })], { mode: 'rebuild' });
     expect(await documents()).toEqual(products(3));
     expect(figures(await catalogue([products(1)]))).toEqual([0, 1, 2]);
@@ -133,6 +133,18 @@ function updates(engine) {
 }
 
 function deletes(engine) {
+  test('a stream that repeats an update and a later delete after a crash rejects what it did at first', async () => {
+    const { catalogue, prices, documents } = newIndex(engine, { fields: { title: 'string', price: 'double' } });
+    await catalogue([products(3)]);
+    const [set, gone] = [(id) => ({ id, price: 1 }), (id) => ({ id, op: 'D' })];
+    // In batches of three: an update and its delete are together for p000, and apart for p001.
+    const records = [set('p000'), gone('p000'), set('p001'), set('none'), gone('none'), gone('p001'), set('p001')];
+    const options = { stream: true, firstAttemptDies: true, batch: 3 };
+    const { rejects } = await prices([records], { delete: isDelete }, options);
+    expect(rejects.map(({ id }) => id)).toEqual(['none', 'p001']);
+    expect(await documents()).toEqual([products(3)[2]]);
+  });
+
   test('a delete takes its place among the writes of its id, and maxDelete refuses too many before any goes', async () => {
     const { catalogue, prices, deletions, documents } = newIndex(engine, { fields: { title: 'string' } });
     await catalogue([products(20)]);

@@ -114,7 +114,8 @@ export async function prepareRun(
     throw new Fault('permanent', `There is no ${collection} to replay rejects into. Run the pipeline first.`);
   if (!live && !inferred && (await canDefer(driver, settings, scope)))
     return { ...NEW_INDEX, ...outline(settings, scope), collection, tag: undefined, cloud: true, deferred: true };
-  const located = await driver.provide(scope, live, [...(inferred ?? []), ...ownFields(settings, scope)]);
+  const marks = mode === 'rebuild' ? [MARK_FIELD] : [];
+  const located = await driver.provide(scope, live, [...(inferred ?? []), ...ownFields(settings, scope), ...marks]);
   const fence = fenceOf(collection, scope);
   const { aliases } = driver;
   // Solr takes a tenth of a second over any alias, so the rest is done meanwhile.
@@ -123,11 +124,8 @@ export async function prepareRun(
   try {
     const beginsSharing = mode === 'update' && live && (await isFirstUpdate(driver, located, scope));
     const plan = await fitSchema(driver, located, settings, scope, feed);
-    // The owner syncs too, and its next sync deletes only documents that have its mark.
-    if (plan.mode === 'rebuild' && live && (await driver.count(live.name, { tags: [scope.tag] })) > 0) {
-      plan.tag = scope.tag;
-      await driver.addFields(plan, await driver.schema(plan.collection), [MARK_FIELD]);
-    }
+    // The owner may sync later, and a sync deletes only documents that have its mark.
+    if (mode === 'rebuild' && (await takesMarks(driver, plan))) plan.tag = scope.tag;
     if (!located.unaliased) await closeEarlier(aliases, fence, attempt);
     if (beginsSharing) await waitForWriters(driver, located, plan, fence, attempt);
     // Only now, since a request of an earlier run could get in until its fence was closed.
@@ -143,6 +141,18 @@ export async function prepareRun(
     return plan;
   } finally {
     await raised;
+  }
+}
+
+/** A schema that cannot be edited can still be rebuilt, though never synced. */
+async function takesMarks(driver: Driver, plan: Plan): Promise<boolean> {
+  const schema = await driver.schema(plan.collection);
+  try {
+    await driver.addFields(plan, schema, [MARK_FIELD]);
+    return true;
+  } catch (error) {
+    if (error instanceof Fault && error.kind === 'permanent') return false;
+    throw error;
   }
 }
 

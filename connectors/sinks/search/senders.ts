@@ -19,6 +19,8 @@ export interface Placed extends Spooled {
   route: string;
   /** Set on a replay. */
   late: Late | undefined;
+  /** Set on a stream's updates. */
+  recordId: string | undefined;
 }
 
 /** Takes a writer's batches to the engine, and keeps what it takes to prove later that they are there. */

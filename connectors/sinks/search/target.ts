@@ -30,7 +30,11 @@ interface Sending extends Omit<Posting, 'refusals'> {
   reasons: Map<Posted, string>;
   shard: string | undefined;
   channel: Channel;
+  beforeWrite: BeforeWrite | undefined;
 }
+
+/** Is given each id's records, once it is known which updates find no document. */
+type BeforeWrite = (groups: Posted[][], missing: Set<Posted>) => Promise<void>;
 
 /** The index that a run writes to. The writers of one thread share it. */
 export class Target {
@@ -90,8 +94,20 @@ export class Target {
   }
 
   /** Has the effect of sending the records one by one, in order. */
-  async post(records: Posted[], shard: string | undefined, channel: Channel): Promise<Posting> {
-    const sending: Sending = { reasons: new Map(), declined: new Map(), missing: new Set(), shard, channel };
+  async post(
+    records: Posted[],
+    shard: string | undefined,
+    channel: Channel,
+    beforeWrite?: BeforeWrite,
+  ): Promise<Posting> {
+    const sending: Sending = {
+      reasons: new Map(),
+      declined: new Map(),
+      missing: new Set(),
+      shard,
+      channel,
+      beforeWrite,
+    };
     const lookedAt = Date.now() - this.lookedAt > LOOK_EVERY_MS ? await this.noticeSharing() : this.lookedAt;
     const isBlind = !this.conditional;
     await this.explained(async () => {
@@ -172,6 +188,7 @@ export class Target {
       if (change) made.set(change, group);
     }
     if (made.size === 0) return;
+    await sending.beforeWrite?.(groups, sending.missing);
     const outcome = await this.connection.write([...made.keys()], { ...sending, schema: this.schema });
     for (const [change, version] of outcome.declined)
       for (const record of made.get(change) ?? []) sending.declined.set(record, version);

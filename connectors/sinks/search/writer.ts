@@ -123,6 +123,7 @@ class SearchWriter implements BatchWriter<Document> {
       nth,
       turn: row.turn ?? seq,
       late: row.replay && lateOf(row.replay, part),
+      recordId: stream && updates ? item.recordId : undefined,
     };
     if (document.kind === 'delete') return document;
     if (plan.mayCopy && !plan.surveyed && hasRecordId(item)) throw new SurveyNeeded();
