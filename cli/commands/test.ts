@@ -1,4 +1,3 @@
-import { Console } from 'node:console';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { registry } from '../../connectors/registry.ts';
@@ -16,7 +15,6 @@ const LONGEST_VALUE = 400;
 const LABELS = { passed: 'ok     ', failed: 'FAILED ', invalid: 'MISTAKE' };
 
 export default async function test(paths: string[], options: Options): Promise<number> {
-  if (options.json) globalThis.console = new Console(process.stderr);
   const files: FileResult[] = [];
   for (const path of paths) {
     for (const file of await filesAt(path)) {

@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import type { Fields } from '../../core/records.ts';
+import { type Fields, isFields } from '../../core/records.ts';
 import { count, jsonValue, text } from '../../core/settings.ts';
 
 /** Records; the text of a file, if it has a line end; or else a file's path. */
 export type Data = Fields[] | string;
 
-const records = z.array(jsonValue().refine((value) => value?.constructor === Object, 'a record is keys and values'));
+const records = z.array(jsonValue().refine(isFields, 'a record is keys and values'));
 const data = z.union([text(), records], "expected a list of records, or a file's path") as z.ZodType<Data>;
 const values = z.record(z.string(), z.string());
 

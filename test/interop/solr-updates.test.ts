@@ -143,3 +143,14 @@ test("a catalogue whose request is held up past the index's first update says so
     'Run both pipelines again',
   );
 });
+
+test('a rebuild goes without marks where its schema cannot be edited', async () => {
+  const collection = newCollection();
+  await SOLR.create(collection, 1);
+  const refusal = { status: 400, body: JSON.stringify({ error: { msg: 'schema is not editable' } }) };
+  const { url } = await searchRelay(await SOLR.url(), async ({ path, body }) =>
+    path.includes('/schema') && body.length > 0 ? refusal : undefined,
+  );
+  await loadInto({ url, collection, mode: 'rebuild' }, [[{ id: 'a' }]]);
+  expect(await allDocuments(collection)).toEqual([{ id: 'a' }]);
+});

@@ -81,7 +81,7 @@ tests:
     match: fields
     expect:
       out: [{ types: [number, string, "null"], p: "\${market} \${env.HOME}", market: "007", at: 2030-01-31T11:00:00.000Z, file: us.csv }]
-  - { input: [*one, {}, { error: not found }], expect: { out: 3 } }
+  - { input: [*one, {}, { error: not found }, { constructor: Ferrari }], expect: { out: 4 } }
   - { input: [], expect: { out: [] } }`));
 
 test("an input is read in the pipeline's format, and what is expected in its own", () =>
@@ -161,6 +161,8 @@ test.each([
 ])('needs no secret, model or server with the source %s', (source) =>
   expectPass(`source: { ${source} }
 properties: missing.properties
+notify: { webhook: "\${env.NO_HOOK}" }
+timeout: "\${timeout}"
 params: { shop: "\${env.NO_SHOP}" }
 steps:
   - lookup: { table: "https://127.0.0.1:1/brands.csv?key=\${key}", headers: { a: "\${env.NO_A}" }, key: k, match: r.id, set: { brand: row.v } }
