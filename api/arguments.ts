@@ -15,3 +15,11 @@ export function assertCounts(options: Record<string, number | undefined>): void 
       throw new Fault('pipeline', `${name} must be a whole number, 1 or more.`);
   }
 }
+
+/** A port alone means loopback. */
+export function listeningAddress(name: string, given: string | number | undefined): string | undefined {
+  if (given === undefined) return undefined;
+  const address = /^\d+$/.test(String(given)) ? `127.0.0.1:${given}` : String(given);
+  if (!URL.parse(`tcp://${address}`)?.port) throw new Fault('pipeline', `${name} must be a port, or host:port.`);
+  return address;
+}

@@ -12,15 +12,17 @@ import { keepGauges } from '../workers/gauges.ts';
 import { serveHealth } from '../workers/health.ts';
 import { Pool } from '../workers/pool.ts';
 import { unlessAborted } from './abort.ts';
-import { assertCounts } from './arguments.ts';
+import { assertCounts, listeningAddress } from './arguments.ts';
 import type { Command } from './command.ts';
 import { readyTemporal, startLocal } from './local.ts';
 import { startOwnWorker } from './own-worker.ts';
 import type { Worker, WorkerOptions } from './types.ts';
 
 export async function createWorker(dir: string, options: WorkerOptions = {}, command?: Command): Promise<Worker> {
-  const { taskQueue = DEFAULT_TASK_QUEUE, threads, metrics, health, signal, onLog, onMessage } = options;
+  const { taskQueue = DEFAULT_TASK_QUEUE, threads, signal, onLog, onMessage } = options;
   assertCounts({ threads });
+  const metrics = listeningAddress('metrics', options.metrics);
+  const health = listeningAddress('health', options.health);
   signal?.throwIfAborted();
   const catalog = { root: resolve(dir) };
   if (!statSync(catalog.root, { throwIfNoEntry: false })?.isDirectory())

@@ -1,11 +1,11 @@
 import { Client } from '@temporalio/client';
-import { Fault } from '../core/faults.ts';
+import { asFault, Fault } from '../core/faults.ts';
 import { unitQueue } from '../core/protocol.ts';
 import { sdkLogger } from '../workers/logger.ts';
 import { installRuntime, type RunningWorker, startWorker, type WorkerSetup } from '../workers/worker.ts';
 import type { WorkerOptions } from './types.ts';
 
-type Setup = WorkerSetup & Pick<WorkerOptions, 'onLog' | 'metrics'>;
+type Setup = WorkerSetup & Pick<WorkerOptions, 'onLog'> & { metrics?: string | undefined };
 
 export interface OwnWorker extends RunningWorker, AsyncDisposable {
   /** On the worker's connection. */
@@ -25,9 +25,17 @@ const logger = sdkLogger((level, message, fields) => {
   }
 });
 
+function install(metrics: string | undefined): void {
+  try {
+    installRuntime(logger, metrics);
+  } catch (error) {
+    throw asFault(error, metrics && `Cannot serve metrics at ${metrics}`);
+  }
+}
+
 /** A worker in this process. Disposing of it stops it and closes its connection. */
 export async function startOwnWorker(setup: Setup): Promise<OwnWorker> {
-  if (sharing.size === 0) installRuntime(logger, setup.metrics);
+  if (sharing.size === 0) install(setup.metrics);
   else if (setup.metrics)
     throw new Fault(
       'pipeline',

@@ -57,10 +57,10 @@ export interface RunOptions extends Serving, Omit<IngestInput, 'pipeline'> {
 export interface WorkerOptions extends Serving {
   /** By default, `penstock`. */
   taskQueue?: string | undefined;
-  /** The `host:port` at which to serve Prometheus metrics. */
-  metrics?: string | undefined;
-  /** The `host:port` at which to serve a health check. */
-  health?: string | undefined;
+  /** The port on loopback, or the `host:port`, at which to serve Prometheus metrics. */
+  metrics?: number | string | undefined;
+  /** The port on loopback, or the `host:port`, at which to serve a health check. */
+  health?: number | string | undefined;
   /** Stops the worker, as `stop` does. */
   signal?: AbortSignal | undefined;
 }

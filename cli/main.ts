@@ -38,13 +38,6 @@ function positive(text: string): number {
   return Number(text);
 }
 
-/** A port alone means loopback. */
-function listeningAddress(text: string): string {
-  const address = /^\d+$/.test(text) ? `127.0.0.1:${text}` : text;
-  if (!URL.parse(`tcp://${address}`)?.port) throw new InvalidArgumentError('It must be a port, or host:port.');
-  return address;
-}
-
 withParams(command('run <file>', 'run a pipeline, or resume its interrupted run', () => import('./commands/run.ts')))
   .option('--restart', 'abandon an interrupted run and start again')
   .option('--fresh', 'forget where the last run ended, and read the source from its start')
@@ -100,8 +93,8 @@ command(
 command('worker <dir>', "serve a folder's pipelines by name", () => import('./commands/worker.ts'))
   .option('--task-queue <name>', 'the task queue to poll', DEFAULT_TASK_QUEUE)
   .option('--threads <count>', 'threads that read and transform (default: one a core)', positive)
-  .option('--metrics <[host:]port>', 'serve Prometheus metrics at /metrics', listeningAddress)
-  .option('--health <[host:]port>', 'serve a health check', listeningAddress);
+  .option('--metrics <[host:]port>', 'serve Prometheus metrics at /metrics')
+  .option('--health <[host:]port>', 'serve a health check');
 command('schedule <file>', "create or update a pipeline's Temporal Schedule", () => import('./commands/schedule.ts'))
   .option('--task-queue <name>', 'the task queue of its workers', DEFAULT_TASK_QUEUE)
   .option('--remove', 'delete the schedule');

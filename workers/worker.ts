@@ -2,6 +2,7 @@ import { type Logger, NativeConnection, Runtime, Worker, type WorkerOptions } fr
 import { createActivities } from '../activities/index.ts';
 import { type TemporalAddress, unreachable, workflowLink } from '../control/address.ts';
 import { Observer } from '../control/observe.ts';
+import { asFault } from '../core/faults.ts';
 import { unitQueue } from '../core/protocol.ts';
 import { inPackage } from '../engine/installation.ts';
 import type { Pool } from './pool.ts';
@@ -39,6 +40,13 @@ export function installRuntime(logger: Logger, metrics?: string): void {
   });
 }
 
+/** The SDK asks too, but then leaves its workflow thread running, which keeps the process from ending. */
+async function assertNamespace({ workflowService }: NativeConnection, namespace: string): Promise<void> {
+  await workflowService.describeNamespace({ namespace }).catch((error: unknown) => {
+    throw asFault(error, `Cannot use Temporal's namespace ${namespace}`);
+  });
+}
+
 export async function startWorker({
   temporal,
   taskQueue,
@@ -50,6 +58,7 @@ export async function startWorker({
   });
   await using starting = new AsyncDisposableStack();
   starting.defer(() => connection.close());
+  await assertNamespace(connection, temporal.namespace);
   const { load, ...others } = createActivities({
     perform: pool.perform.bind(pool),
     observer(client, workflowId) {
@@ -85,7 +94,8 @@ export async function startWorker({
     }),
   ]);
   starting.move();
-  const stopped = Promise.all(workers.map((worker) => worker.run())).then(() => {});
+  const runs = workers.map((worker) => worker.run());
+  const stopped = Promise.all(runs).then(() => {});
   const polling = (): Worker[] => workers.filter((worker) => worker.getState() === 'RUNNING');
   return {
     connection,
@@ -99,7 +109,7 @@ export async function startWorker({
         ),
     async stop() {
       for (const worker of polling()) worker.shutdown();
-      await stopped.catch(() => {});
+      await Promise.allSettled([stopped, ...runs]);
     },
   };
 }
