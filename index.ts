@@ -1,4 +1,5 @@
 // What users' programs, scripts and aggregate modules import from 'penstock'.
+/// <reference types="node" preserve="true" />
 import type { Reducer } from './core/aggregate.ts';
 import type { Meta } from './core/expression.ts';
 import type { ExactNumber } from './core/numbers.ts';

@@ -1,4 +1,5 @@
 // What users' own workflows import from 'penstock/workflows'. It runs on their copy of the workflow SDK.
+/// <reference types="node" preserve="true" />
 import {
   ApplicationFailure,
   type ChildWorkflowHandle,

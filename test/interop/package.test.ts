@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { inPackage } from '../../engine/installation.ts';
 import { folder, published, writeFiles } from '../support/cli.ts';
 import { node } from '../support/user-project.ts';
@@ -33,7 +33,9 @@ async function sh(cwd: string, command: string, ...args: string[]): Promise<stri
   // Those that `npm run` sets would point at the checkout.
   const own = Object.entries(process.env).filter(([name]) => !/^npm_(config_local_prefix|package_)/.test(name));
   const env = { ...Object.fromEntries(own), npm_config_audit: 'false', npm_config_prefer_offline: 'true' };
-  const { code = 0, stdout, stderr } = await promisify(execFile)(command, args, { cwd, env }).catch((error) => error);
+  const running = promisify(execFile)(command, args, { cwd, env });
+  onTestFinished(() => void running.child.kill());
+  const { code = 0, stdout, stderr } = await running.catch((error) => error);
   expect(code, `${command} ${args.join(' ')}\n${stdout}${stderr}`).toBe(0);
   return stdout;
 }

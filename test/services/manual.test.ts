@@ -161,7 +161,11 @@ test("the manual's TypeScript compiles", async () => {
       .flatMap((page) => blocksOf(page, 'ts'))
       .map(({ code }, at) => [/^\/\/ (\S+\.ts)\n/.exec(code)?.[1] ?? `block-${at}.ts`, code]),
   );
-  const paths = { penstock: [join(ROOT, 'index.ts')], 'penstock/testing': [join(ROOT, 'testing/index.ts')] };
+  const paths = {
+    penstock: [join(ROOT, 'index.ts')],
+    'penstock/testing': [join(ROOT, 'testing/index.ts')],
+    'penstock/workflows': [join(ROOT, 'workflows/child.ts')],
+  };
   const compilerOptions = { noEmit: true, rootDir: '/', paths };
   const tsconfig = { extends: join(ROOT, 'tsconfig.json'), compilerOptions, include: Object.keys(files) };
   writeFiles(dir, { ...pluginFiles, ...files, 'tsconfig.json': tsconfig });
