@@ -24,7 +24,8 @@ export async function preview(path: string, options: PreviewOptions = {}): Promi
     signal?.throwIfAborted();
     return onBatch(shown.map(previewed));
   }
-  const { counts, ...summary } = await unlessAborted(previewPipeline(pipeline, limit, show), signal);
+  const previewing = previewPipeline(pipeline, limit, show, undefined, signal);
+  const { counts, ...summary } = await unlessAborted(previewing, signal);
   return { ...counts, sinks, rejects, ...summary };
 }
 

@@ -32,11 +32,13 @@ export async function preview(
   limit: number,
   show: (shown: Shown[]) => void | Promise<void>,
   read?: AsyncIterable<Batch> | Batch[],
+  signal?: AbortSignal,
 ): Promise<PreviewSummary> {
   const stop = new AbortController();
+  const ended = AbortSignal.any(signal ? [signal, stop.signal] : [stop.signal]);
   try {
     const flow = await pipeline.flow();
-    const batches = read ?? pipeline.source.peek(pipeline.reading(flow.need), stop.signal);
+    const batches = read ?? pipeline.source.peek(pipeline.reading(flow.need), ended);
     const summary = await previewFlow(pipeline, flow, batches, limit, show);
     for (const [name, rows] of Object.entries(summary.aggregates)) {
       const text = Buffer.from(rows.map((row) => `${toJson(row)}\n`).join(''));
