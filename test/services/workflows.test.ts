@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { CancelledFailure } from '@temporalio/activity';
 import { afterAll, describe, test } from 'vitest';
+import { Observer } from '../../control/observe.ts';
 import { checkpoint, fault, standIns, untilCancelled, waitFor } from '../support/stand-ins.ts';
 
 const { start, startHeld, close } = await standIns();
@@ -248,5 +250,23 @@ describe.concurrent('a stream', () => {
       await run.cancel();
       expect([await run.ending(), run.trace()]).toEqual([['CANCELLED', 3], 'prepare follow drain publish abandon']);
     });
+  });
+});
+
+describe.concurrent('an observer', () => {
+  test('sends no query while the history stands still', async ({ expect }) => {
+    const run = await startHeld(FILES, 'load');
+    let queries = 0;
+    const { connection, workflow } = run.client;
+    const getHandle = (id) => {
+      const handle = workflow.getHandle(id);
+      return { ...handle, query: (name) => handle.query(name).finally(() => queries++) };
+    };
+    const observer = new Observer({ connection, workflow: { getHandle } }, run.handle.workflowId);
+    await waitFor(async () => (await observer.look()).progress);
+    for (let looks = 0; looks < 6; looks++) await sleep(400).then(() => observer.look());
+    expect(queries).toBeLessThanOrEqual(2);
+    run.release();
+    await waitFor(async () => (await observer.look()).progress?.read === 10);
   });
 });
