@@ -16,6 +16,8 @@ interface Pace {
 
 const TICK_MS = 100;
 const TURN_MS = 4;
+// Not every source says that it has no more.
+const SILENT_MS = 3000;
 // Saving a large state, such as a million groups, may take up no more than one part in so many of the time.
 const WORK_PER_SAVE = 8;
 
@@ -36,7 +38,7 @@ export async function deliver(
   let next: Promise<IteratorResult<Batch>> | undefined;
   let activeSince: number | undefined;
   let [uncommitted, held, caughtUp, ended] = [false, false, false, false];
-  let [due, turn] = [Date.now() + (pace.waits ? 0 : pace.intervalMs), Date.now()];
+  let [due, turn, heardAt] = [Date.now() + (pace.waits ? 0 : pace.intervalMs), Date.now(), Date.now()];
   // What was read before the input failed has been partly sent, and should be in the figures.
   async function commitFirst(error: unknown): Promise<never> {
     if (uncommitted && asFault(error).kind !== 'transient') await unit.commit('end').catch(() => {});
@@ -53,8 +55,9 @@ export async function deliver(
         if (uncommitted) activeSince ??= Date.now();
         caughtUp = result.value.caughtUp ?? false;
       }
-      pace.onTurn?.(caughtUp);
       const now = Date.now();
+      if (result) heardAt = now;
+      pace.onTurn?.(caughtUp || now - heardAt > SILENT_MS);
       const isDue = now >= due || unit.hasManyRejects;
       if (!ended && isDue && (uncommitted || (held && caughtUp))) {
         const took = await unit.commit(caughtUp ? 'idle' : 'busy');

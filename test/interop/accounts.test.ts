@@ -223,6 +223,48 @@ it('rejects stay in view past later runs, until they are replayed or their feed 
   ]).toEqual([[1, 2, 3, 4, 5], []]);
 });
 
+it("a stream's rejects outlast its failure and its termination", async () => {
+  const pipeline = (n, more) => ({
+    source: { file: { path: 'inbox/*.csv', watch: { every: '200ms', quiet: '200ms' } } },
+    steps: [{ map: { n } }],
+    sinks: { out: { file: { path: 'out', roll: '1s' } } },
+    ...more,
+  });
+  const { file, dir, name } = project(pipeline('num(r.n)', { rejects: { max: 0 } }), { 'inbox/a.csv': 'n\n1\n2?\n' });
+  const { taskQueue } = await startWorker(dir);
+  const { report: failed } = await endingOf(await startIngest(taskQueue, { pipeline: name }));
+  expect(failed).toMatchObject({
+    delivered: 1,
+    rejected: 1,
+    discarded: 0,
+    sinks: { out: { written: filesIn(dir).length } },
+  });
+
+  writeFiles(dir, { [`${name}.yaml`]: pipeline('num(r.n)'), 'inbox/b.csv': 'n\n3\n4?\n5?\n' });
+  const second = await startIngest(taskQueue, { pipeline: name });
+  await until(async () => (await json('status', file)).outstandingRejects === 2);
+  await second.terminate();
+  const terminated = await json('status', file);
+  expect(terminated).toMatchObject({
+    status: 'terminated',
+    read: 3,
+    published: { out: 1 },
+    outstanding: [{ run: failed.run }],
+  });
+
+  writeFiles(dir, { [`${name}.yaml`]: pipeline('parseInt(r.n)') });
+  // A terminated run's figures are final after ten seconds.
+  await until(async () => {
+    await penstock(['rejects', file, '--replay']);
+    return (await rejectsOf(file)).length === 0;
+  });
+  expect(
+    filesIn(dir)
+      .map(({ n }) => n)
+      .sort(),
+  ).toEqual([1, 2, 3, 4, 5]);
+});
+
 it("Temporal's CLI shows no null, and a run from its form has a summary", async () => {
   const { name, dir } = project(
     { params: { day: '1' }, source: { file: { path: 'in.csv' } }, sinks: { out: { file: { path: 'out' } } } },

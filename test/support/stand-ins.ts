@@ -110,7 +110,7 @@ export async function standIns() {
     const progress = () => handle.query('progress');
     const word = ({ name, drain, final }) => (drain ? 'drain' : final ? 'emit' : name);
     return {
-      ...{ handle, calls, progress, client: environment.client },
+      ...{ handle, calls, progress, client },
       /** The activities so far, less `plan` and `capture`. `emit` is the final `aggregate`. */
       trace: () =>
         calls.flatMap((call) => (['plan', 'capture', 'watch'].includes(call.name) ? [] : word(call))).join(' '),
