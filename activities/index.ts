@@ -2,10 +2,11 @@ import { Context } from '@temporalio/activity';
 import type { Client } from '@temporalio/client';
 import { asFault, Fault } from '../core/faults.ts';
 import type { Json } from '../core/json.ts';
+import type { Observation } from '../core/progress.ts';
 import { type LoadResult, PIPELINE_ATTRIBUTE, type Plan, type Tasks } from '../core/protocol.ts';
 import { type Supervised, supervise } from './attempt.ts';
 import { waitForLock } from './locks.ts';
-import { type Observation, watch } from './watch.ts';
+import { watch } from './watch.ts';
 
 type TaskActivities = { [Name in keyof Tasks]: (args: Parameters<Tasks[Name]>[0]) => Promise<ReturnType<Tasks[Name]>> };
 
@@ -63,7 +64,9 @@ export function createActivities({ perform, observer, link }: Dependencies): Act
     waitForLock: ({ id }) => supervise((attempt) => waitForLock(id, attempt)),
     watch(args) {
       const { client, info } = Context.current();
-      return watch(observer(client, String(info.workflowExecution?.workflowId)), args);
+      const looks = new Map<string, () => Promise<Observation>>();
+      const own = String(info.workflowExecution?.workflowId);
+      return watch((id = own) => looks.getOrInsertComputed(id, () => observer(client, id))(), args);
     },
     send: (args) => task('send')({ ...args, link: link(args.workflowId, args.runId) }),
     refuse: task('refuse'),

@@ -24,7 +24,10 @@ export async function waitForLock(id: string, attempt: Supervised): Promise<void
       await workflow.getHandle(id, lock.runId).terminate('The run that held it has ended.').catch(unlessGone);
       return;
     }
-    attempt.report({ retrying: `${holder.workflowId} is writing to the same destination. Wait for it, or cancel it.` });
+    attempt.report({
+      waitsFor: holder.workflowId,
+      retrying: `${holder.workflowId} is writing to the same destination. Wait for it, or cancel it.`,
+    });
     await sleep(POLL_MS, undefined, { signal: attempt.signal });
   }
 }

@@ -2,7 +2,7 @@ import type { Client } from '@temporalio/client';
 import { Accounts } from '../control/accounts.ts';
 import { temporalAddress } from '../control/address.ts';
 import { connect } from '../control/client.ts';
-import type { Account } from '../core/account.ts';
+import type { Account, Listing } from '../core/account.ts';
 import type { Registry } from '../core/connector.ts';
 import { messageOf } from '../core/faults.ts';
 import { storeLocation } from '../engine/home.ts';
@@ -15,7 +15,7 @@ export async function accountsOf(
   argument: string,
   limit: number,
   registry: Registry,
-): Promise<{ runs: Account[]; client: Client | undefined }> {
+): Promise<Listing & { client: Client | undefined }> {
   const file = isFile(argument) ? await readPipelineFile(argument) : undefined;
   const [temporal, store] = await Promise.all([temporalAddress(), registry.storage(storeLocation())]);
   const client = await connect(temporal).catch((error: unknown) => {
@@ -23,7 +23,7 @@ export async function accountsOf(
     return undefined;
   });
   const accounts = new Accounts(store, temporal, client);
-  return { runs: await (file ? accounts.ofFile(file, limit) : accounts.ofWorkflow(argument, limit)), client };
+  return { ...(await (file ? accounts.ofFile(file, limit) : accounts.ofWorkflow(argument, limit))), client };
 }
 
 /** As `--json` shows it: the report or the progress, with the rest beside their keys. */

@@ -1,6 +1,6 @@
 // What the console's server and its page say to each other.
 
-import type { Account, ScheduleState } from '../core/account.ts';
+import type { Account, Listing, ScheduleState } from '../core/account.ts';
 import type { Fields, Reject } from '../core/records.ts';
 import type { JsonSchema } from '../engine/pipeline/json-schema.ts';
 
@@ -18,13 +18,11 @@ export interface Listed {
   outstandingRejects: number;
 }
 
-export interface Overview {
+export interface Overview extends Listing {
   file: string;
   tree: Tree;
   /** Why it cannot run as it stands. */
   problem: string | undefined;
-  /** The latest first. */
-  runs: Account[];
   schedule: ScheduleState | undefined;
 }
 

@@ -5,7 +5,7 @@ import { cancelRun } from '../control/cancel.ts';
 import { executionOf, listOpen, runsOf } from '../control/executions.ts';
 import { describeRun, startRun } from '../control/runs.ts';
 import { describeSchedule, putSchedule, removeSchedule, scheduleState } from '../control/schedules.ts';
-import { type Account, current } from '../core/account.ts';
+import { type Account, current, totalOf } from '../core/account.ts';
 import { Fault } from '../core/faults.ts';
 import { DEFAULT_TASK_QUEUE } from '../core/protocol.ts';
 import type { Storage } from '../core/storage.ts';
@@ -49,9 +49,16 @@ export class Operator {
     const [found, executions] = await Promise.all([workspace.list(), this.accounts.executions()]);
     const listed = found.map(async ({ pipeline: name, file }): Promise<Listed> => {
       const { tree, problem } = (await edited(file, workspace.registry)).draft;
-      const runs = masked(await this.accounts.ofFile(file, 1, executions), tree);
-      const outstandingRejects = runs.reduce((sum, run) => sum + run.outstandingRejects, 0);
-      return { name, file: file.name, tree, valid: problem === undefined, last: current(runs)[0], outstandingRejects };
+      const { runs, outstanding } = await this.accounts.ofFile(file, 1, executions);
+      const [last] = current(masked(runs, tree));
+      return {
+        name,
+        file: file.name,
+        tree,
+        valid: problem === undefined,
+        last,
+        outstandingRejects: totalOf(outstanding),
+      };
     });
     return Promise.all(listed);
   }
@@ -70,8 +77,9 @@ export class Operator {
         { pipeline: name, path: pathOf(file) },
         readHead(new YamlFile(file.name, file.text)).schedule,
       );
-    const runs = masked(await this.accounts.ofFile(file, RECENT_RUNS, executions), tree);
-    return { file: file.name, tree, problem, runs, schedule: await schedule().catch(() => undefined) };
+    const { runs, outstanding } = await this.accounts.ofFile(file, RECENT_RUNS, executions);
+    const listing = { runs: masked(runs, tree), outstanding };
+    return { file: file.name, tree, problem, ...listing, schedule: await schedule().catch(() => undefined) };
   }
 
   async act(name: string, action: Action): Promise<void> {

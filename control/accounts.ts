@@ -1,6 +1,6 @@
 // The one account of runs. The store knows those that a worker has taken up, and Temporal which are still open.
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
-import type { Account } from '../core/account.ts';
+import type { Account, Listing } from '../core/account.ts';
 import { type Counts, minus, noCounts } from '../core/counts.ts';
 import type { Progress } from '../core/progress.ts';
 import type { Ledger, Report } from '../core/report.ts';
@@ -10,7 +10,7 @@ import { History, type PastRun } from '../engine/history.ts';
 import { outstanding } from '../engine/outstanding.ts';
 import { historyOf, recognise } from '../engine/ownership/identity.ts';
 import type { PipelineFile } from '../engine/pipeline/catalog.ts';
-import { HISTORY } from '../engine/store-layout.ts';
+import { HISTORY, publishingKey } from '../engine/store-layout.ts';
 import { paramsOf } from '../engine/tasks/input.ts';
 import { ledgerSoFar, terminatedReport, withUnpublished } from '../engine/trail.ts';
 import { type TemporalAddress, workflowLink } from './address.ts';
@@ -67,15 +67,14 @@ export class Accounts {
     return this.client ? listUnfinished(this.client) : [];
   }
 
-  /** A pipeline's latest runs, the latest first; and past that limit, those that are open or have outstanding rejects. */
-  async ofFile(file: PipelineFile, limit: number, executions?: Execution[]): Promise<Account[]> {
+  async ofFile(file: PipelineFile, limit: number, executions?: Execution[]): Promise<Listing> {
     const [identity, listed] = await Promise.all([recognise(this.store, file), executions ?? this.executions()]);
     // A file that has gone from this machine says nothing of whose a closed run was.
     const own = runsOf(listed, file).filter(({ isOpen, path }) => isOpen || !path || identity.paths.includes(path));
     return this.gather([historyOf(this.store, identity)], own, limit, () => true, file.directory);
   }
 
-  async ofWorkflow(workflowId: string, limit: number): Promise<Account[]> {
+  async ofWorkflow(workflowId: string, limit: number): Promise<Listing> {
     const { store, client } = this;
     const latest = client && (await describeRun(client.workflow.getHandle(workflowId)));
     const executions = client && latest ? [await executionOf(client, latest)] : [];
@@ -89,7 +88,7 @@ export class Accounts {
     limit: number,
     includes: (run: Run) => boolean,
     folder?: string,
-  ): Promise<Account[]> {
+  ): Promise<Listing> {
     const stored = new Map<string, Promise<Account>>();
     const rejects = new Map<string, number>();
     for (const history of histories) {
@@ -105,7 +104,7 @@ export class Accounts {
       for (const { run, isOpen } of executions) if (run && isOpen) add(await history.find(run));
       for (const past of stored.size > before ? await outstanding(history) : []) {
         rejects.set(past.run.id, past.rejects);
-        add(past);
+        if (!past.report) add(past);
       }
     }
     const accounts = await Promise.all(stored.values());
@@ -117,10 +116,11 @@ export class Accounts {
     const others = executions.filter((one) => !isStored(one)).filter(({ isOpen }, at) => isOpen || at < limit);
     for (const other of await Promise.all(others.map((one) => this.ofExecution(one, folder))))
       if (other && !stored.has(other.run ?? '')) accounts.push(other);
-    return accounts
+    const runs = accounts
       .map((account) => ({ ...account, outstandingRejects: rejects.get(account.run ?? '') ?? 0 }))
       .sort((a, b) => (a.startedAt + a.run < b.startedAt + b.run ? 1 : -1))
-      .filter(({ status, outstandingRejects }, at) => at < limit || status === 'running' || outstandingRejects > 0);
+      .filter(({ status }, at) => at < limit || status === 'running');
+    return { runs, outstanding: [...rejects].map(([run, count]) => ({ run, rejects: count })) };
   }
 
   private async ofStored(history: History, past: PastRun, folder: string | undefined): Promise<Account> {
@@ -141,7 +141,9 @@ export class Accounts {
       finishedAt: endedAt.toISOString(),
     };
     // So that it outlasts Temporal's retention. Whoever may only read the store is told the same.
-    if (Date.now() - endedAt.getTime() > SETTLED_MS) await history.end(made).catch(() => {});
+    // A publication that it had begun is ended by the next run, which then makes the report.
+    const isFinal = Date.now() - endedAt.getTime() > SETTLED_MS && !(await this.store.stat(publishingKey(run.id)));
+    if (isFinal) await history.end(made).catch(() => {});
     return this.ended(run, made);
   }
 

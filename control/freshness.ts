@@ -1,33 +1,58 @@
 import type { Account } from '../core/account.ts';
+import type { Report } from '../core/report.ts';
 import type { History } from '../engine/history.ts';
 import { lastRound } from '../engine/trail.ts';
 
+/** In milliseconds, and 0 for never. */
 export interface Freshness {
-  /** When a run last completed, or a stream last published. In milliseconds, like the next. */
-  lastSuccess: number | undefined;
+  /** When a run last completed, or a stream last published. */
+  lastSuccess: number;
   /** The destinations have all that the source had at this time. */
-  currentAt: number | undefined;
+  currentAt: number;
 }
 
-const latest = (times: (number | undefined)[]): number | undefined =>
-  times.some(Boolean) ? Math.max(...times.map((time) => time ?? 0)) : undefined;
+const timeOf = (text: string | undefined): number => (text ? Date.parse(text) : 0);
 
-/** `runs` has the pipeline's open runs. */
-export async function freshnessOf(history: History, runs: Account[]): Promise<Freshness> {
-  const found: Freshness[] = [];
-  for await (const { run, report } of history.runs()) {
-    const isGood = report?.status === 'completed' || (report?.continuous && report.delivered > 0);
-    if (!isGood || run.replays) continue;
-    found.push({ lastSuccess: Date.parse(report.finishedAt), currentAt: Date.parse(report.startedAt) });
-    break;
+function ofRounds({ publishedAt, caughtUpAt }: Pick<Report, 'publishedAt' | 'caughtUpAt'> = {}): Freshness {
+  return { lastSuccess: timeOf(publishedAt), currentAt: timeOf(caughtUpAt) };
+}
+
+function ofReport(report: Report): Freshness {
+  if (report.status !== 'completed' || report.replays) return ofRounds(report);
+  return { lastSuccess: timeOf(report.finishedAt), currentAt: timeOf(report.startedAt) };
+}
+
+/** Follows one pipeline, and reads the report of a run only once. */
+export class FreshnessWatch {
+  private read = new Set<string>();
+  private known: Freshness = { lastSuccess: 0, currentAt: 0 };
+  private firstStart = Number.POSITIVE_INFINITY;
+
+  /** `runs` has its open runs. A pipeline that has never been current is behind since its first run began. */
+  async measure(history: History, runs: Account[]): Promise<Freshness> {
+    const ids = await history.ids();
+    this.read = this.read.intersection(new Set(ids));
+    for (const id of ids.filter((one) => !this.read.has(one))) {
+      const [past, report] = await Promise.all([history.find(id), history.report(id)]);
+      if (!past || !report) continue;
+      this.read.add(id);
+      if (await history.includes(past.run)) this.note(ofReport(report), report.startedAt);
+    }
+    for (const { run, progress, startedAt } of runs) {
+      const rounds = ofRounds(run === undefined ? undefined : (await lastRound(history.store, run))?.tally);
+      const isCurrent = progress?.caughtUp && !progress.retrying && !progress.paused;
+      this.note(isCurrent ? { ...rounds, currentAt: Date.now() } : rounds, startedAt);
+    }
+    const { lastSuccess, currentAt } = this.known;
+    return { lastSuccess, currentAt: currentAt || (Number.isFinite(this.firstStart) ? this.firstStart : 0) };
   }
-  for (const { run, progress } of runs) {
-    const round = run === undefined ? undefined : await lastRound(history.store, run);
-    const isCurrent = progress?.caughtUp && !progress.retrying && !progress.paused;
-    found.push({ lastSuccess: round?.publishedAt, currentAt: isCurrent ? Date.now() : round?.caughtUpAt });
+
+  private note({ lastSuccess, currentAt }: Freshness, startedAt: string): void {
+    const { known } = this;
+    this.known = {
+      lastSuccess: Math.max(known.lastSuccess, lastSuccess),
+      currentAt: Math.max(known.currentAt, currentAt),
+    };
+    this.firstStart = Math.min(this.firstStart, timeOf(startedAt));
   }
-  return {
-    lastSuccess: latest(found.map((one) => one.lastSuccess)),
-    currentAt: latest(found.map((one) => one.currentAt)),
-  };
 }

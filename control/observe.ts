@@ -1,9 +1,11 @@
 import { type Client, defaultPayloadConverter, type WorkflowExecutionDescription } from '@temporalio/client';
 import type { Heartbeat } from '../core/attempt.ts';
-import { type Advance, advanced, type Progress, rateOf } from '../core/progress.ts';
+import { type Advance, advanced, type Observation, type Progress, rateOf } from '../core/progress.ts';
 import type { Checkpoint } from '../core/protocol.ts';
 import { type Trimmed, untrimmed } from '../core/report.ts';
 
+/** States of a pending activity. */
+const [SCHEDULED, STARTED] = [1, 2];
 const QUERY_MS = 3000;
 const QUERY_GAP_MS = 1000;
 /** A round that has lasted this long is past the fault that ended the try before. */
@@ -22,6 +24,11 @@ function workOf({ raw }: WorkflowExecutionDescription): Pending[] {
   return (raw.pendingActivities ?? []).filter(({ activityType }) => activityType?.name !== 'watch');
 }
 
+function isBusy(pending: Pending): boolean {
+  const isUnderWay = pending.state === STARTED && pending.attempt === 1 && !heartbeatOf(pending).status?.retrying;
+  return isUnderWay && /^(prepare|adapt|aggregate|finish)$/.test(pending.activityType?.name ?? '');
+}
+
 /** Adds what the heartbeats say: units under way, a download, and faults that are being retried. */
 function withHeartbeats(answer: Progress, description: WorkflowExecutionDescription): Progress {
   let progress = { ...answer, bytes: { ...answer.bytes } };
@@ -30,10 +37,11 @@ function withHeartbeats(answer: Progress, description: WorkflowExecutionDescript
     const { saved, status, from } = heartbeatOf(pending);
     const name = pending.activityType?.name;
     const startedAt = Number(pending.lastStartedTime?.seconds ?? 0) * 1000;
-    const waitsToRetry = startedAt === 0 || pending.state === 1;
+    const waitsToRetry = startedAt === 0 || pending.state === SCHEDULED;
     retrying ??= status?.retrying ?? (waitsToRetry ? pending.lastFailure?.message : undefined) ?? undefined;
     if (name === 'fetch' || name === 'unzip')
       progress.bytes = { done: status?.bytes ?? 0, total: status?.totalBytes ?? 0 };
+    if (name === 'waitForLock') progress.waitsFor = status?.waitsFor;
     if (name === 'follow') progress.caughtUp = status?.caughtUp;
     if (name === 'follow' && !waitsToRetry && Date.now() - startedAt > RECOVERED_MS) progress.retrying = undefined;
     if (saved && from !== undefined) progress = advanced(progress, saved, (from ?? undefined) as Advance | undefined);
@@ -59,8 +67,7 @@ export class Observer {
     this.keepMs = keepMs;
   }
 
-  /** `progress` is absent while no worker answers. `pulse` changes as activities end and units make checkpoints. */
-  async look(): Promise<{ description: WorkflowExecutionDescription; progress: Progress | undefined; pulse: string }> {
+  async look(): Promise<Observation & { description: WorkflowExecutionDescription }> {
     const handle = this.client.workflow.getHandle(this.workflowId);
     let description = await handle.describe();
     const age = Date.now() - (this.asked?.at ?? 0);
@@ -82,6 +89,7 @@ export class Observer {
     return {
       description,
       progress: this.last,
+      isBusy: workOf(description).some(isBusy),
       pulse: JSON.stringify([answer?.phase, answer?.units.done, saved.sort()]),
     };
   }

@@ -23,6 +23,16 @@ export interface Account extends Counts, Pick<Report, 'pipeline' | 'workflowId' 
   progress?: Progress | undefined;
 }
 
+export interface Listing {
+  /** The latest first; and past the limit, those that are open. */
+  runs: Account[];
+  /** All runs that have outstanding rejects, however old. */
+  outstanding: { run: string; rejects: number }[];
+}
+
+export const totalOf = (outstanding: Listing['outstanding']): number =>
+  outstanding.reduce((sum, { rejects }) => sum + rejects, 0);
+
 /** The open runs, of which the one that is writing comes first; or with none, the latest. */
 export function current(runs: Account[]): Account[] {
   const isIdle = ({ progress }: Account): number => Number(progress === undefined || progress.phase === 'wait');

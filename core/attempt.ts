@@ -8,6 +8,8 @@ export interface Status {
   totalBytes?: number;
   /** What is being retried, and why. */
   retrying?: string | undefined;
+  /** The workflow whose lock it waits for. */
+  waitsFor?: string;
   /** A stream has read all that its source has. */
   caughtUp?: boolean;
 }

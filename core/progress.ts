@@ -14,6 +14,8 @@ export interface Progress extends Counts {
   retrying?: string | undefined;
   /** Since when it has made no progress, once that has been too long. */
   stalledSince?: string | undefined;
+  /** The workflow whose lock it waits for. */
+  waitsFor?: string | undefined;
   /** A stream has read all that its source has. */
   caughtUp?: boolean | undefined;
   files: number;
@@ -33,6 +35,15 @@ export interface Progress extends Counts {
   /** The groups so far, while they are few enough for workflow state. */
   aggregates: Record<string, Fields[]>;
   notices: string[];
+}
+
+export interface Observation {
+  /** Absent while no worker answers. */
+  progress: Progress | undefined;
+  /** Changes whenever an activity ends, or a unit makes a checkpoint. */
+  pulse: string;
+  /** It is at a stage that has no measure, and has met no fault there. A request that hangs would become one. */
+  isBusy: boolean;
 }
 
 /** What a unit adds to a run's progress. */

@@ -31,6 +31,10 @@ export interface Report extends Counts {
   /** Where to look at each sink's result. */
   links: Record<string, string>;
   notices: string[];
+  /** Of a stream: when it last published a round. */
+  publishedAt?: string;
+  /** It had then published all that its source had at this time. */
+  caughtUpAt?: string | undefined;
   /** The runs that `then` started. The store's copy lacks them, and only `run` waits for their reports. */
   next?: { pipeline: string; workflowId: string; runId: string; report?: Report | undefined }[];
 }
@@ -49,9 +53,8 @@ export function untrimmed<T>(value: Trimmed<T>): T {
 }
 
 /** What a run has to show so far. */
-export interface Ledger {
+export interface Ledger extends Pick<Report, 'discarded' | 'publishedAt' | 'caughtUpAt'> {
   counts: Counts;
-  discarded?: number;
   steps: number[];
   misses?: Misses;
   sinks: Record<string, SinkFigures>;

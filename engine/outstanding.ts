@@ -6,12 +6,15 @@ import type { History, PastRun } from './history.ts';
 import { outstandingKey } from './store-layout.ts';
 import { lastRound } from './trail.ts';
 
+/** Its report may have only the status, the end and the count of rejects. */
 export type Outstanding = PastRun & { rejects: number };
 
 /** Spares reading every run again: of those up to `through`, only `runs` may have outstanding rejects or be open. */
 interface Shortlist {
   through: string;
   runs: string[];
+  /** Those of them that have completed, and so never change. */
+  completed: PastRun[];
 }
 
 /** Why the rejects of the earlier run need no more attention, if the later one is the reason. */
@@ -39,19 +42,28 @@ async function review(history: History, ending?: string): Promise<{ found: Outst
   const saved = await findDocument<Shortlist>(history.store, outstandingKey(history.pipeline)).catch(() => undefined);
   const all = await history.ids();
   const listed = new Set([...(saved?.runs ?? []), ending]);
+  const known = new Map(saved?.completed?.map((past) => [past.run.id, past]));
   const read = async (id: string): Promise<PastRun | undefined> => {
+    if (known.has(id)) return known.get(id);
     const past = await history.find(id);
     return past && { ...past, report: await history.report(id) };
   };
   const ids = all.filter((id) => id > (saved?.through ?? '') || listed.has(id));
   const runs = (await pMap(ids, read, { concurrency: 16 })).filter((past) => past !== undefined);
+  // Only these can settle a run that has completed.
+  const wholeOrReplays = runs.filter(({ run, continuous, partial }) => run.replays || !(continuous || partial));
   const found: Outstanding[] = [];
   for (const past of runs) {
+    const others = past.report?.status === 'completed' ? wholeOrReplays : runs;
     const rejects = await keptRejects(history, past);
-    if (rejects > 0 && !runs.some((later) => settledBy(later, past))) found.push({ ...past, rejects });
+    if (rejects > 0 && !others.some((later) => settledBy(later, past))) found.push({ ...past, rejects });
   }
   const open = runs.filter(({ report }) => !report);
-  return { found, shortlist: { through: all[0] ?? '', runs: [...found, ...open].map(({ run }) => run.id) } };
+  const completed = found.flatMap(({ report, ...past }) => {
+    const { status, finishedAt, rejected } = report ?? {};
+    return status === 'completed' ? [{ ...past, report: { status, finishedAt, rejected } as Report }] : [];
+  });
+  return { found, shortlist: { through: all[0] ?? '', runs: [...found, ...open].map(({ run }) => run.id), completed } };
 }
 
 /** The runs with outstanding rejects, the latest first. */

@@ -1,7 +1,7 @@
 import { Fault } from '../core/faults.ts';
 import { duration } from '../core/settings.ts';
 import type { Storage } from '../core/storage.ts';
-import type { History } from './history.ts';
+import type { History, PastRun } from './history.ts';
 import { keptSourceKey, publishingKey, runFolder } from './store-layout.ts';
 
 export function retentionMs(): number {
@@ -32,13 +32,17 @@ export async function clearUp(store: Storage, runId: string): Promise<void> {
  * Removes the pipeline's runs before the one given, once nothing of them has
  * changed within the retention. That also clears the working files of runs that were terminated.
  */
-export async function sweep(history: History, keep: string): Promise<void> {
+export async function sweep(
+  history: History,
+  keep: string,
+  only = (_: PastRun | undefined): boolean => true,
+): Promise<void> {
   const { store } = history;
   const cutoff = Date.now() - retentionMs();
   const own = (await history.find(keep))?.run.pipelineId;
   for (const id of (await history.ids()).filter((one) => one < keep && one < idAt(cutoff))) {
-    const pipelineId = (await history.find(id))?.run.pipelineId;
-    if (pipelineId !== undefined && pipelineId !== own) continue;
+    const past = await history.find(id);
+    if ((past?.run.pipelineId ?? own) !== own || !only(past)) continue;
     if ((await touchedSince(store, runFolder(id), cutoff)) || (await touchedSince(store, history.folder(id), cutoff)))
       continue;
     await clearUp(store, id);

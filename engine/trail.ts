@@ -1,7 +1,7 @@
 // What a run notes in the store as it goes. Temporal forgets the checkpoints of a run that is terminated, or cancelled
 // between two attempts, and can tell nothing of a run without a worker. These notes are for figures, and never resumed.
 import pMap from 'p-map';
-import { plus } from '../core/counts.ts';
+import { minus, plus } from '../core/counts.ts';
 import { findDocument, saveDocument } from '../core/documents.ts';
 import type { Checkpoint } from '../core/protocol.ts';
 import { type Ledger, mergeNotices, NO_FIGURES, newLedger, plusUnit, type Report, reportOf } from '../core/report.ts';
@@ -31,9 +31,6 @@ export interface UnitNote {
 export interface RoundNote {
   unit: number;
   tally: Ledger;
-  publishedAt: number;
-  /** All that the source had at this time has been published. */
-  caughtUpAt: number | undefined;
 }
 
 const notesFolder = (runId: string): string => `${runFolder(runId)}/trail`;
@@ -79,8 +76,14 @@ export function withUnpublished(tally: Ledger, units: Omit<UnitNote, 'unit'>[]):
   const notices = [...new Set(unsure)].map(
     (name) => `The figures are those of the last checkpoint. Some later records may have reached sinks.${name} too.`,
   );
-  const counts = plus(tally.counts, { delivered: -discarded });
+  const counts = minus(tally.counts, { delivered: discarded });
   return { ...tally, counts, discarded, sinks, notices: mergeNotices(tally.notices, notices) };
+}
+
+/** Counts these units' rejects as discarded. */
+export function lessRejects(tally: Ledger, units: Pick<UnitNote, 'checkpoint'>[]): Ledger {
+  const rejected = units.reduce((sum, { checkpoint }) => sum + (checkpoint?.counts.rejected ?? 0), 0);
+  return { ...tally, counts: minus(tally.counts, { rejected }), discarded: (tally.discarded ?? 0) + rejected };
 }
 
 /** How far a run with no report has come. */
@@ -97,5 +100,6 @@ export async function terminatedReport(store: Storage, { run, continuous }: Past
   const left = withUnpublished(tally, units);
   if (await store.stat(approvalKey(run.id)))
     left.notices.push('It had begun to publish, so the sinks may have more than its figures say.');
-  return reportOf(run, left, continuous, { status: 'terminated' });
+  if (run.runId === undefined) left.notices.push('An earlier Penstock began it, so its figures may be too low.');
+  return reportOf(run, continuous ? lessRejects(left, units) : left, continuous, { status: 'terminated' });
 }

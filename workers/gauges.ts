@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Runtime } from '@temporalio/worker';
 import type { Accounts } from '../control/accounts.ts';
-import { freshnessOf } from '../control/freshness.ts';
+import { FreshnessWatch } from '../control/freshness.ts';
+import { totalOf } from '../core/account.ts';
 import type { Storage } from '../core/storage.ts';
 import { historyOfPipeline } from '../engine/ownership/identity.ts';
 import { type Catalog, listPipelines } from '../engine/pipeline/catalog.ts';
@@ -21,17 +22,17 @@ interface Watched {
   accounts: Accounts;
 }
 
-async function measure({ catalog, store, accounts }: Watched): Promise<void> {
+async function measure({ catalog, store, accounts }: Watched, watches: Map<string, FreshnessWatch>): Promise<void> {
   const executions = (await accounts.executions()).filter(({ isOpen }) => isOpen);
   for (const { pipeline, file } of await listPipelines(catalog)) {
-    const runs = await accounts.ofFile(file, 1, executions);
-    const { lastSuccess = 0, currentAt } = await freshnessOf(await historyOfPipeline(store, file), runs);
-    const since = currentAt ?? (runs.length > 0 ? Date.parse(String(runs.at(-1)?.startedAt)) : undefined);
+    const { runs, outstanding } = await accounts.ofFile(file, 1, executions);
+    const watch = watches.getOrInsertComputed(file.name, () => new FreshnessWatch());
+    const { lastSuccess, currentAt } = await watch.measure(await historyOfPipeline(store, file), runs);
     const values: Record<keyof typeof GAUGES, number | undefined> = {
       last_success_timestamp_seconds: lastSuccess / 1000,
-      lag_seconds: since && Math.max(Date.now() - since, 0) / 1000,
+      lag_seconds: currentAt ? Math.max(Date.now() - currentAt, 0) / 1000 : undefined,
       stalled_runs: runs.filter(({ state }) => state === 'stalled').length,
-      outstanding_rejects: runs.reduce((sum, run) => sum + run.outstandingRejects, 0),
+      outstanding_rejects: totalOf(outstanding),
     };
     for (const [name, description] of Object.entries(GAUGES)) {
       const value = values[name as keyof typeof GAUGES];
@@ -47,8 +48,9 @@ export async function keepGauges(
   signal: AbortSignal,
   onError: (error: unknown) => void,
 ): Promise<void> {
+  const watches = new Map<string, FreshnessWatch>();
   while (!signal.aborted) {
-    await measure(watched).catch((error: unknown) => signal.aborted || onError(error));
+    await measure(watched, watches).catch((error: unknown) => signal.aborted || onError(error));
     await sleep(EVERY_MS, undefined, { signal }).catch(() => {});
   }
 }

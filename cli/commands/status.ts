@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { registry } from '../../connectors/registry.ts';
 import { scheduleState } from '../../control/schedules.ts';
-import { type Account, current, type ScheduleState } from '../../core/account.ts';
+import { type Account, current, type ScheduleState, totalOf } from '../../core/account.ts';
 import { Fault } from '../../core/faults.ts';
 import { accountsOf, flat } from '../accounts.ts';
 import { answer, counted, figure, type Options } from '../output.ts';
@@ -46,7 +46,7 @@ function scheduleLines(schedule: ScheduleState | undefined, file: string): strin
 
 export default async function status(argument: string, options: Options): Promise<void> {
   const file = isFile(argument) ? argument : undefined;
-  const { runs, client } = await accountsOf(argument, 1, registry);
+  const { runs, outstanding: all, client } = await accountsOf(argument, 1, registry);
   const [first, ...others] = current(runs);
   // A file with a mistake in it still has its runs.
   const head = file === undefined ? undefined : await headOf(file).catch(() => undefined);
@@ -55,14 +55,11 @@ export default async function status(argument: string, options: Options): Promis
   const scheduled = scheduleLines(schedule, argument);
   if (!first) throw new Fault('permanent', [`${argument} has no run, open or ended.`, ...scheduled].join(' '));
 
-  const earlier = runs.filter((run) => run !== first && run.outstandingRejects > 0);
-  const outstanding = earlier.map(({ run, outstandingRejects }) => ({ run, outstandingRejects }));
+  const outstanding = all.filter(({ run }) => run !== first.run);
+  const earlier = `Outstanding from ${counted(outstanding.length, 'other run')}: ${counted(totalOf(outstanding), 'reject')}. See why: penstock rejects ${file ?? 'FILE'}`;
   await answer(options, { ...flat(first), others: others.map(flat), outstanding, schedule }, () => [
     ...[first, ...others].flatMap((account) => linesOf(account, file)),
-    ...earlier.map(
-      ({ run, outstandingRejects }) =>
-        `Run ${run} has ${counted(outstandingRejects, 'reject')} outstanding: penstock rejects ${file ?? 'FILE'}`,
-    ),
+    ...(outstanding.length > 0 ? [earlier] : []),
     ...scheduled,
   ]);
 }

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import prettyMs from 'pretty-ms';
-import { type Account, current } from '../../core/account.ts';
+import { type Account, current, totalOf } from '../../core/account.ts';
 import { doing } from '../../core/progress.ts';
 import type { AggregateResult } from '../../core/report.ts';
 import type { Action, Overview as Data } from '../api.ts';
@@ -34,7 +34,7 @@ export function Overview({ name }: { name: string }): VNode {
   const { progress, report } = run ?? {};
   const open = run?.status === 'running';
   const flow: Flow | undefined = progress ?? (run && { steps: [], ...report, ...run, sinks: run.published });
-  const earlier = data.runs.reduce((sum, one) => sum + (one === run ? 0 : one.outstandingRejects), 0);
+  const earlier = totalOf(data.outstanding) - (run?.outstandingRejects ?? 0);
   return (
     <div ref={box}>
       <section class="panel">

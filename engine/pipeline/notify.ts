@@ -1,4 +1,6 @@
 import { parseDocument } from 'yaml';
+import * as z from 'zod';
+import { Fault, messageOf } from '../../core/faults.ts';
 import type { Notify } from '../../core/protocol.ts';
 import type { PipelineFile } from './catalog.ts';
 import { placeholdersOf, readHead } from './definition.ts';
@@ -20,6 +22,7 @@ export function readNotify(
 ): { settings: NotifySettings; redact: Redact } | undefined {
   try {
     const { notify, params = {}, properties } = parseDocument(text, { schema: 'failsafe' }).toJS();
+    if (notify === undefined) return undefined;
     const needed = neededBy(notify, params, properties);
     const file = new YamlFile(name, JSON.stringify(needed));
     const head = readHead(file);
@@ -29,8 +32,10 @@ export function readNotify(
       typeof value === 'string' ? placeholders.fill(value, key === 'webhook' ? 'url' : undefined) : value;
     const settings = notifySchema.parse(JSON.parse(JSON.stringify(notify), fill));
     return { settings, redact: redactor(new Map([...environmentSecrets(), ...placeholders.secrets])) };
-  } catch {
-    return undefined;
+  } catch (error) {
+    if (!/\bnotify"?\s*:/.test(text)) return undefined;
+    const why = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+    throw new Fault('transient', `${name}: notify cannot be read: ${why}`);
   }
 }
 

@@ -1,5 +1,4 @@
 import type { Attempt } from '../../core/attempt.ts';
-import { plus } from '../../core/counts.ts';
 import { findDocument } from '../../core/documents.ts';
 import { messageOf } from '../../core/faults.ts';
 import type { Publication, Receipt } from '../../core/protocol.ts';
@@ -7,7 +6,7 @@ import { type Ledger, mergeNotices, NO_FIGURES, plusUnit, type Report } from '..
 import { persistent } from '../delivery/persist.ts';
 import { readRejects } from '../history.ts';
 import { approvalKey, publishingKey } from '../store-layout.ts';
-import { type UnitNote, unitNotes, withUnpublished } from '../trail.ts';
+import { lessRejects, type UnitNote, unitNotes, withUnpublished } from '../trail.ts';
 import { complete, conclude } from './finish.ts';
 import type { Args, Job, Task } from './job.ts';
 import { type Interrupted, interruptedKey, Publisher } from './publish.ts';
@@ -19,7 +18,7 @@ export const abandon: Task<'abandon'> = async (job, given, attempt) => {
   const completed = (given.status === 'cancelled' || given.timedOut) && (await completeIfApproved(job, attempt));
   if (completed) return completed;
   const unfinished = await unfinishedUnits(job, given);
-  const publication = job.stream ? given : withUnits(given, unfinished);
+  const publication = withUnits(given, unfinished);
   const publisher = await Publisher.gather(job, publication, false, attempt);
   // A run that never had its turn has written nothing, and another is writing there now.
   const { notices, recovered } = given.hadTurn
@@ -28,7 +27,12 @@ export const abandon: Task<'abandon'> = async (job, given, attempt) => {
   const found = await findDocument<Interrupted>(job.store, interruptedKey(job));
   const begun = found?.round === given.round ? found : undefined;
   const before = begun?.tally ?? { ...publication.tally, notices: publisher.notices };
-  const tally = finalLedger(job, before, publisher, unfinished, { published: begun?.sinks ?? [], recovered });
+  const published = begun?.sinks ?? [];
+  const isPublished = begun !== undefined && published.length === job.pipeline.sinks.size && published.length > 0;
+  let tally = isPublished
+    ? { ...before, discarded: 0 }
+    : finalLedger(job, before, publisher, unfinished, { published, recovered });
+  if (!isPublished && (await isReadAgain(job))) tally = await dropRejects(job, publisher, tally);
 
   let { error } = given;
   const [file] = given.blamesRejects ? await job.history.rejectFiles(job.run.id) : [];
@@ -68,8 +72,7 @@ async function unfinishedUnits(job: Job, { receipts: [receipts], round }: Args<'
 /** Takes each unit's last checkpoint for its receipt, so that it is counted and its rejects are kept. */
 function withUnits(publication: Publication, notes: UnitNote[]): Publication {
   const reached = notes.filter((note): note is UnitNote & Receipt => note.checkpoint !== undefined);
-  const [own, ...others] = publication.receipts;
-  if (own === undefined) return publication;
+  const [own = { name: 'load', pages: 0, latest: [] }, ...others] = publication.receipts;
   const tally = reached.reduce((sum, { checkpoint }) => plusUnit(sum, checkpoint), publication.tally);
   return { ...publication, tally, receipts: [{ ...own, latest: [...own.latest, ...reached] }, ...others] };
 }
@@ -106,7 +109,6 @@ function finalLedger(
   { published, recovered }: Record<'published' | 'recovered', string[]>,
 ): Ledger {
   const names = [...job.pipeline.sinks.keys()];
-  if (published.length > 0 && published.length === names.length) return { ...before, discarded: 0 };
   const units = lists.flatMap((list, at) =>
     list.map(({ checkpoint, state }) => {
       const sinks = takenBy(job, checkpoint, state);
@@ -118,15 +120,19 @@ function finalLedger(
     }),
   );
   const sinks = Object.fromEntries(names.map((name) => [name, before.sinks[name] ?? NO_FIGURES]));
-  const round = job.stream ? unfinished[0]?.checkpoint : undefined;
-  if (!round) {
-    const unsure = unfinished.map(({ open, sinks }) => ({ checkpoint: undefined, open, sinks: nothingOf(sinks) }));
-    return withUnpublished({ ...before, sinks }, [...units, ...unsure]);
-  }
-  // The next run reads this round again, so its rejects are not kept.
-  const { counts, discarded = 0, ...rest } = withUnpublished(plusUnit({ ...before, sinks }, round), unfinished);
-  const { rejected } = round.counts;
-  return { ...rest, counts: plus(counts, { rejected: -rejected }), discarded: discarded + rejected };
+  const unsure = unfinished.map(({ open, sinks }) => ({ checkpoint: undefined, open, sinks: nothingOf(sinks) }));
+  return withUnpublished({ ...before, sinks }, [...units, ...unsure]);
+}
+
+/** Whether the next run reads this stream's unpublished round, and so would reject the same records. */
+async function isReadAgain({ stream, store, run, pipeline: { source } }: Job): Promise<boolean> {
+  return stream && source.kind === 'stream' && !source.forgets && !(await store.stat(publishingKey(run.id)));
+}
+
+/** Two copies of a reject would both be replayed. */
+async function dropRejects(job: Job, publisher: Publisher, tally: Ledger): Promise<Ledger> {
+  for (const { kept } of publisher.rejectFiles()) await job.store.remove(kept);
+  return lessRejects(tally, publisher.units);
 }
 
 function nothingOf(sinks: UnitNote['sinks']): UnitNote['sinks'] {

@@ -11,7 +11,7 @@ import { readRejects } from '../history.ts';
 import { assertPinned } from '../pipeline/pin.ts';
 import { isPluginStep } from '../pipeline/plugins.ts';
 import { padded, publishingKey, unitFolder } from '../store-layout.ts';
-import { lastRound, noteRound } from '../trail.ts';
+import { noteRound } from '../trail.ts';
 import { rememberHoldings, unchangedRows } from './changes.ts';
 import { doubtOf } from './doubt.ts';
 import type { Job, Task } from './job.ts';
@@ -204,10 +204,10 @@ export class Publisher {
 /** Publishes one round of a stream. */
 export const publish: Task<'publish'> = async (job, { caughtUpAt, ...publication }, attempt) => {
   const publisher = await Publisher.gather(job, publication, false, attempt);
-  const tally = await publisher.publish();
+  const tally = { ...(await publisher.publish()), publishedAt: new Date().toISOString() };
+  if (caughtUpAt) tally.caughtUpAt = new Date(caughtUpAt).toISOString();
   const [{ unit }] = publisher.units as [FinishedUnit];
-  caughtUpAt ??= (await lastRound(job.store, job.run.id))?.caughtUpAt;
-  await noteRound(job.store, job.run.id, { unit, tally, publishedAt: Date.now(), caughtUpAt });
+  await noteRound(job.store, job.run.id, { unit, tally });
   // This unit's last checkpoint is where the next begins, so it is the one before that can go.
   await job.store.remove(unitFolder(job.run.id, 'stream', unit - 1));
   return tally;

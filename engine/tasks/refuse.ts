@@ -23,9 +23,15 @@ export async function refuse(host: Host, args: Args<'refuse'>): Result<'refuse'>
     await history.begin({ run, owner: '', continuous: false, refused: true });
     await history.end(report);
     await clearUp(host.store, id);
-    await sweep(history, id);
+    // The last run that read anything must stay, with its rejects.
+    await sweep(history, id, (past) => past?.refused === true);
   };
   // The store may be what is wrong, and someone must still be told. Temporal has the run in any case.
   await save().catch(() => {});
-  return { report, notify: notifyOf(readNotify(file, params)?.settings) };
+  try {
+    return { report, notify: notifyOf(readNotify(file, params)?.settings) };
+  } catch {
+    // `send` says what is wrong with it, and tries again until that is mended.
+    return { report, notify: { events: ['failed'] } };
+  }
 }

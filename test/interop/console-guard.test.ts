@@ -144,7 +144,7 @@ sinks:
   await api(`${at}/actions/start`, {});
   const overview = await until(async () => {
     const { body } = await api(at);
-    return body.open.length === 0 && body;
+    return body.runs.length > 0 && body.runs[0].status !== 'running' && body;
   });
   const edits = [{ path: ['id'], value: 'r.n' }];
   const failures = [

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { launch, parseLines, penstock, project, published, run, until, writeFiles } from '../support/cli.ts';
@@ -18,6 +19,35 @@ test('CSV goes to the local Kafka as JSON, and a record that is too large is a r
     { partition: 0, key: '02134', value: '{"zip":"02134","town":"Allston"}' },
     { partition: 0, key: '60601', value: '{"zip":"60601","town":"Chicago"}' },
   ]);
+});
+
+test("a failed run's rejects outlast the mended run, and those of a round that is read again are kept once", async () => {
+  const topic = await java.topic();
+  const send = (...values) =>
+    java.ask('send', { topic, messages: values.map((n) => ({ value: JSON.stringify({ n }) })) });
+  const pipeline = (n, max) => ({
+    source: { kafka: { topic, until: 'end' } },
+    steps: [{ map: { n } }],
+    rejects: { max },
+    sinks: { out: { file: { path: 'out', partition: { n: 'r.n' } } } },
+  });
+  const { file, dir, name } = project(pipeline('num(r.n)', 0), { 'out/n=3': 'in the way' });
+  const attempt = async () => JSON.parse((await penstock(['run', file, '--json'])).stdout);
+  await send('1', '2?');
+  expect(await attempt()).toMatchObject({ status: 'failed', delivered: 1, rejected: 1 });
+  writeFiles(dir, { [`${name}.yaml`]: pipeline('num(r.n)', 9) });
+  expect(await attempt()).toMatchObject({
+    read: 0,
+    notices: expect.arrayContaining([expect.stringContaining('1 rejects outstanding')]),
+  });
+
+  await send('3', '4?');
+  expect(await attempt()).toMatchObject({ status: 'failed', read: 2, delivered: 0, rejected: 0, discarded: 2 });
+  rmSync(join(dir, 'out/n=3'));
+  await run(file);
+  writeFiles(dir, { [`${name}.yaml`]: pipeline('parseInt(r.n)', 9) });
+  await penstock(['rejects', file, '--replay']);
+  expect(published(join(dir, 'out')).map(({ n }) => n)).toEqual([1, 2, 3, 4]);
 });
 
 test('messages that cannot be parsed are rejects and block nothing, and the next run takes only what is new', async () => {

@@ -9,7 +9,7 @@ import { folder, launch, penstock, project, published, run, startWorker, until, 
 import { freePort } from '../support/ports.ts';
 import { slowProject } from '../support/slow.ts';
 import { solrNodes } from '../support/solr-nodes.ts';
-import { historiesOf, openRun, startIngest, temporalClient, textsIn } from '../support/temporal.ts';
+import { checkpoints, historiesOf, openRun, startIngest, temporalClient, textsIn } from '../support/temporal.ts';
 import { webhook } from '../support/webhook.ts';
 
 const { startNode } = solrNodes();
@@ -70,6 +70,23 @@ describe('notify', () => {
     const { status, stderr } = await penstock(['run', file]);
     expect([status, eventsOf(hook)]).toEqual([1, ['stalled', 'failed']]);
     expect(stderr).toContain('longer than its timeout of 15 seconds');
+  });
+
+  it('takes a wait behind a healthy run for no stall, and one behind a paused run for one', async () => {
+    const hook = await webhook();
+    const { dir, input } = slowProject(3000, {
+      notify: { webhook: hook.url, stalledAfter: '8s' },
+      units: { parallel: 1 },
+    });
+    const { taskQueue } = await startWorker(dir);
+    const first = await startIngest(taskQueue, input);
+    await until(async () => (await checkpoints(first)).length > 0);
+    const second = await startIngest(taskQueue, input);
+    await sleep(12_000);
+    expect(hook.taken).toEqual([]);
+    await first.signal('pause');
+    await expect.poll(() => hook.taken).toMatchObject([{ event: 'stalled', report: { waitsFor: first.workflowId } }]);
+    await Promise.all([second, first].map((handle) => handle.cancel().then(() => endingOf(handle))));
   });
 
   it('is read from a file that is broken elsewhere, keeps text from Slack, and sends one message for an end', async () => {

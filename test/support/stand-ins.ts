@@ -104,7 +104,8 @@ export async function standIns() {
       const usual = () => ANSWERS[name](args, plan);
       return (answers[name]?.shift() ?? usual)(usual);
     });
-    const { workflow } = new Client({ connection });
+    const client = new Client({ connection });
+    const { workflow } = client;
     const handle = await workflow.start('ingest', { workflowId, taskQueue: 'main', args: [{ pipeline: 'p' }] });
     // A query is answered only once the workflow has had all that came before it.
     const progress = () => handle.query('progress');

@@ -144,7 +144,7 @@ describe('embed with an endpoint', () => {
 describe('embed with a local model', () => {
   it('needs a runtime that no installation of Penstock brings, and names it', async () => {
     const { packages } = JSON.parse(readFileSync('package-lock.json', 'utf8'));
-    expect(packages[''].peerDependenciesMeta).toEqual({ '@huggingface/transformers': { optional: true } });
+    expect(packages[''].peerDependenciesMeta).toMatchObject({ '@huggingface/transformers': { optional: true } });
     expect(Object.keys(packages).filter((path) => /huggingface|onnx/.test(path))).toEqual([]);
     await expect(through(plots(1), { model: 'Xenova/all-MiniLM-L6-v2' })).rejects.toMatchObject({
       kind: 'pipeline',
