@@ -129,9 +129,9 @@ async function isReadAgain({ stream, store, run, pipeline: { source } }: Job): P
   return stream && source.kind === 'stream' && !source.forgets && !(await store.stat(publishingKey(run.id)));
 }
 
-/** Two copies of a reject would both be replayed. */
+/** Two copies of a reject would both be replayed. They go back to the run's folder, where a retry looks for them. */
 async function dropRejects(job: Job, publisher: Publisher, tally: Ledger): Promise<Ledger> {
-  for (const { kept } of publisher.rejectFiles()) await job.store.remove(kept);
+  for (const { staged, kept } of publisher.rejectFiles()) await job.store.move(kept, staged);
   return lessRejects(tally, publisher.units);
 }
 
