@@ -17,7 +17,7 @@ const historyOf = ({ runId, historyLength }: WorkflowExecutionDescription): stri
 
 function heartbeatOf({ heartbeatDetails }: Pending): Partial<Heartbeat<Checkpoint>> {
   const [payload] = heartbeatDetails?.payloads ?? [];
-  return payload ? defaultPayloadConverter.fromPayload<Heartbeat<Checkpoint>>(payload) : {};
+  return (payload && defaultPayloadConverter.fromPayload<Heartbeat<Checkpoint>>(payload)) ?? {};
 }
 
 function workOf({ raw }: WorkflowExecutionDescription): Pending[] {

@@ -1,6 +1,5 @@
 import {
-  ChildWorkflowCancellationType,
-  type ChildWorkflowHandle,
+  CancellationScope,
   condition,
   defineSignal,
   getExternalWorkflowHandle,
@@ -16,8 +15,8 @@ import type { Planned, State } from './state.ts';
 
 const release = defineSignal('release');
 
-// The handles that this history has. Those from before a continue-as-new are gone.
-const handles = new Map<string, ChildWorkflowHandle<typeof hold>>();
+// For the locks that this history has taken: settles once one is free, or the run need not wait for that.
+const freed = new Map<string, Promise<void>>();
 
 /** Temporal allows one open workflow with an id, so being open is holding the lock of that name. */
 export async function hold(): Promise<void> {
@@ -31,18 +30,25 @@ export async function hold(): Promise<void> {
 /** Every run takes its locks in the same order, so no two can wait for each other. */
 export async function takeLocks(state: Planned): Promise<void> {
   const { workflowId, firstExecutionRunId } = workflowInfo();
+  const scope = CancellationScope.current();
   const holder: LockHolder = { workflowId, firstRunId: firstExecutionRunId };
   for (let id = state.plan.locks[state.locks.length]; id !== undefined; id = state.plan.locks[state.locks.length]) {
+    if (scope.consideredCancelled) await scope.cancelRequested;
     try {
-      const handle = await startChild(hold, {
-        workflowId: id,
-        memo: { holder },
-        staticSummary: `Keeps other runs of ${state.plan.run.pipeline} from writing to one destination`,
-        // It must outlive a continue-as-new. If the run is terminated, the next to wait removes it.
-        parentClosePolicy: ParentClosePolicy.ABANDON,
-        cancellationType: ChildWorkflowCancellationType.ABANDON,
-      });
-      handles.set(id, handle);
+      // A start that is cancelled half-way never settles.
+      const handle = await CancellationScope.nonCancellable(() =>
+        startChild(hold, {
+          workflowId: id,
+          memo: { holder },
+          staticSummary: `Keeps other runs of ${state.plan.run.pipeline} from writing to one destination`,
+          // It must outlive a continue-as-new. If the run is terminated, the next to wait removes it.
+          parentClosePolicy: ParentClosePolicy.ABANDON,
+        }),
+      );
+      freed.set(
+        id,
+        Promise.race([handle.result(), scope.cancelRequested]).catch(() => {}),
+      );
       state.locks.push({ id, runId: handle.firstExecutionRunId });
     } catch (error) {
       if ((error as Error).name !== 'WorkflowExecutionAlreadyStartedError') throw error;
@@ -55,7 +61,7 @@ export async function takeLocks(state: Planned): Promise<void> {
 export async function releaseLocks(state: State): Promise<void> {
   const released = state.locks.splice(0).map(async ({ id, runId }) => {
     await getExternalWorkflowHandle(id, runId).signal(release);
-    await handles.get(id)?.result();
+    await freed.get(id);
   });
   await Promise.allSettled(released);
 }

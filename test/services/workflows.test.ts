@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CancelledFailure } from '@temporalio/activity';
 import { afterAll, describe, test } from 'vitest';
@@ -75,6 +76,16 @@ describe.concurrent('a finite run', () => {
     const run = await startHeld(FILES, 'plan');
     await run.cancel();
     expect([await run.ending(), run.trace()]).toEqual([['CANCELLED', 0], 'refuse']);
+  });
+
+  test('that is cancelled as it takes its locks ends, and frees them', async ({ expect }) => {
+    const locks = Array.from({ length: 30 }, () => randomUUID());
+    const run = await start({ ...FILES, locks }, { fetch: [() => untilCancelled()] });
+    const held = () => run.client.workflow.getHandle(locks[0]).describe();
+    await waitFor(() => held().catch(() => undefined));
+    await run.cancel();
+    expect(await run.ending()).toEqual(['CANCELLED', 0]);
+    await waitFor(async () => (await held()).status.name === 'COMPLETED');
   });
 
   test('keeps its timeout through a pause, and then fails', async ({ expect }) => {
