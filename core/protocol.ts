@@ -41,7 +41,7 @@ export interface LockHolder {
 export interface IngestInput {
   pipeline: string;
   params?: Record<string, string | number | boolean>;
-  /** Replay the rejects of the latest run, or of the run with this id, in place of reading the source. */
+  /** Replay the oldest outstanding rejects, or those of the run with this id, in place of reading the source. */
   replay?: boolean | string;
   /** Lifts the guards against shrinking, for this run. */
   force?: boolean;

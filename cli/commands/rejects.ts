@@ -68,7 +68,8 @@ async function list(path: string, history: History, past: PastRun, limit: number
       );
   }
   if (rows.length > 0) await print(`${table(rows).join('\n')}\n`);
-  const more = total > limit ? ` The first ${limit} are shown; --json prints all, whole.` : '';
+  const more =
+    total > limit ? ` ${limit > 0 ? `The first ${limit} are` : 'None is'} shown; --json prints all, whole.` : '';
   const bar = barToReplay({ ...past, report: past.report ?? (await history.report(id)) });
   const advice = bar
     ? ` They cannot be replayed: ${bar}`

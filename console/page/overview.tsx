@@ -68,7 +68,7 @@ export function Overview({ name }: { name: string }): VNode {
         <Graph tree={data.tree} flow={flow} live={Boolean(progress && !progress.paused)} />
         {run && <Ledger name={name} run={run} />}
         {earlier > 0 && (
-          <p>
+          <p class="quiet outstanding">
             Other runs have <a href={linkTo(name, 'rejects')}>{counted(earlier, 'reject')} outstanding</a>.
           </p>
         )}
