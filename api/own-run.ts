@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { WorkflowHandle } from '@temporalio/client';
 import { registry } from '../connectors/registry.ts';
 import { workflowLink } from '../control/address.ts';
-import { describeRun, endingOf, startRun } from '../control/runs.ts';
+import { describeRun, endingOf, openAfter, startRun } from '../control/runs.ts';
 import { OWN_QUEUE_PREFIX } from '../core/protocol.ts';
 import type { Report } from '../core/report.ts';
 import { commandKey } from '../engine/ownership/own-runs.ts';
@@ -68,9 +68,14 @@ export async function runWithOwnWorker(
         `Resuming ${workflowId}, which began at ${found.startTime.toISOString()}.${edited ? `\n${editNote}` : ''}`,
       );
 
+    const unfinished = found?.status.name === 'COMPLETED' && chain.size > 0 ? await openAfter(client, earlier) : [];
+    for (const handle of unfinished) {
+      if (restart) await unlessAborted(abandon(handle, options), signal);
+      else onMessage?.(`Resuming ${handle.workflowId}, which the last run started.`);
+    }
+
     const input = { pipeline: definition.name, params, replay, force, fresh };
     const memo = { pin: hash, file: resolve(path), ...(fresh && { fresh: 'yes' }) };
-    const handle = await startRun(client, { workflowId, taskQueue, input, memo, eager: true });
     const follow = async (run: Omit<StartedRun, 'link'>, runId: string, notices: string[]): Promise<Report> => {
       const own = client.workflow.getHandle(run.workflowId, runId);
       await options.onStart?.({ ...run, link: workflowLink(temporal, run.workflowId, runId) });
@@ -99,7 +104,13 @@ export async function runWithOwnWorker(
       return report;
     };
     const prints = Object.values(definition.settings.sinks).some((sink) => 'log' in sink);
-    const runId = (handle as { firstExecutionRunId?: string }).firstExecutionRunId as string;
+    const start = async (): Promise<string> =>
+      (
+        (await startRun(client, { workflowId, taskQueue, input, memo, eager: true })) as {
+          firstExecutionRunId?: string;
+        }
+      ).firstExecutionRunId as string;
+    const runId = found && unfinished.length > 0 && !restart ? found.runId : await start();
     return await follow({ pipeline: definition.name, workflowId, prints }, runId, edited ? [editNote] : []);
   } finally {
     if (!command || signal?.aborted) await worker[Symbol.asyncDispose]();

@@ -45,6 +45,7 @@ export class ProgressDisplay {
   }
 
   show(progress: Progress): void {
+    if (progress.phase === 'done') return;
     // A stream's report may be weeks away, and its first notices say where it began.
     if (progress.continuous && progress.phase === 'load' && !this.announced) {
       this.announced = true;
@@ -67,16 +68,17 @@ export class ProgressDisplay {
       perSecond,
       gained > 0 && ms >= 1000 ? ((1 - (done ?? 0)) * ms) / gained : undefined,
     );
-    const retrying = progress.retrying && `${progress.phase === 'wait' ? '' : 'Retrying: '}${progress.retrying}`;
+    const fault = progress.retrying && `${progress.phase === 'wait' ? '' : 'Retrying: '}${progress.retrying}`;
+    const remark = progress.paused ? 'To go on: penstock resume FILE' : fault;
     if (this.redraw) {
       const filled = Math.round((done ?? 0) * BAR_WIDTH);
       const bar = done === undefined ? '' : `${'█'.repeat(filled)}${'░'.repeat(BAR_WIDTH - filled)} `;
-      this.redraw(printable([bar + line, retrying].filter(Boolean).join('\n')));
+      this.redraw(printable([bar + line, remark].filter(Boolean).join('\n')));
       return;
     }
-    const state = [progress.phase, progress.paused, retrying].join();
+    const state = [progress.phase, progress.paused, remark].join();
     if (state === this.said.state && (at - this.said.at < PLAIN_EVERY_MS || line === this.said.line)) return;
-    say(retrying ? `${line} · ${retrying}` : line);
+    say(remark ? `${line} · ${remark}` : line);
     this.said = { at, state, line };
   }
 

@@ -21,7 +21,7 @@ export function table(rows: Fields[], room = process.stdout.columns || 160): str
   const natural = names.map((_, at) => grid.reduce((most, line) => Math.max(most, line[at]?.length ?? 0), 1));
   const total = (widths: number[]): number => widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length);
   const capped = (cap: number): number[] => natural.map((width) => Math.min(width, cap));
-  let cap = room;
+  let cap = Math.min(room, Math.max(...natural));
   while (cap > NARROWEST && total(capped(cap)) > room) cap--;
   const widths = capped(cap);
   while (widths.length > 1 && total(widths) > room) widths.pop();

@@ -10,6 +10,7 @@ import { History, type PastRun } from '../engine/history.ts';
 import { outstanding } from '../engine/outstanding.ts';
 import { historyOf, recognise } from '../engine/ownership/identity.ts';
 import type { PipelineFile } from '../engine/pipeline/catalog.ts';
+import { aggregateRoute } from '../engine/pipeline/flow.ts';
 import { HISTORY, publishingKey } from '../engine/store-layout.ts';
 import { paramsOf } from '../engine/tasks/input.ts';
 import { ledgerSoFar, terminatedReport, withUnpublished } from '../engine/trail.ts';
@@ -34,6 +35,13 @@ const countsIn = ({ read, expanded, delivered, filtered, rejected }: Counts): Co
 
 function publishedIn({ sinks }: Pick<Ledger, 'sinks'>): Account['published'] {
   return Object.fromEntries(Object.entries(sinks).map(([name, { written, unchanged }]) => [name, written + unchanged]));
+}
+
+function publishedSoFar({ sinks, staged }: Progress): Account['published'] {
+  // The progress counts what aggregates take too.
+  return Object.fromEntries(
+    Object.entries(minus(sinks, staged)).filter(([name]) => !name.startsWith(aggregateRoute(''))),
+  );
 }
 
 function stateOf({ raw }: WorkflowExecutionDescription, progress: Progress | undefined): Account['state'] {
@@ -174,8 +182,7 @@ export class Accounts {
     const observer = this.observers.getOrInsertComputed(key, () => new Observer(client, run.workflowId, ANSWER_MS));
     const { description, progress } = await observer.look();
     const account = { ...this.about(run, 'running'), state: stateOf(description, progress) };
-    if (progress)
-      return { ...account, ...countsIn(progress), published: minus(progress.sinks, progress.staged), progress };
+    if (progress) return { ...account, ...countsIn(progress), published: publishedSoFar(progress), progress };
     return { ...account, ...(await this.soFar(run.id)), needs: workerCommand(description, run.params, folder) };
   }
 

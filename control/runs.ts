@@ -86,3 +86,13 @@ async function partingReport(handle: WorkflowHandle): Promise<Report | undefined
   const result = payload && defaultPayloadConverter.fromPayload<Report | { report: Report }>(payload);
   return result && ('report' in result ? result.report : result);
 }
+
+/** The open runs that `then` has started after this one, directly or not. */
+export async function openAfter(client: Client, closed: WorkflowHandle): Promise<WorkflowHandle[]> {
+  const found = ((await endingOf(closed)).report?.next ?? []).map(async ({ workflowId }) => {
+    const handle = client.workflow.getHandle(workflowId);
+    const status = (await describeRun(handle))?.status.name;
+    return status === 'RUNNING' ? [handle] : status === 'COMPLETED' ? openAfter(client, handle) : [];
+  });
+  return (await Promise.all(found)).flat();
+}

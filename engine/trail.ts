@@ -7,6 +7,7 @@ import type { Checkpoint } from '../core/protocol.ts';
 import { type Ledger, mergeNotices, NO_FIGURES, newLedger, plusUnit, type Report, reportOf } from '../core/report.ts';
 import type { SinkFigures } from '../core/sink.ts';
 import type { Storage } from '../core/storage.ts';
+import { stateOf } from './delivery/unit.ts';
 import type { PastRun } from './history.ts';
 import { approvalKey, runFolder } from './store-layout.ts';
 
@@ -92,6 +93,17 @@ export async function ledgerSoFar(store: Storage, runId: string): Promise<{ tall
   const units = await unitNotes(store, runId, round && round.unit + 1);
   const add = (tally: Ledger, { checkpoint }: UnitNote): Ledger => (checkpoint ? plusUnit(tally, checkpoint) : tally);
   return { tally: units.reduce(add, round?.tally ?? newLedger()), units };
+}
+
+/** The files of rejects that a finite run's units have saved, and that only its end would move into its history. */
+export async function stagedRejects(store: Storage, runId: string): Promise<string[]> {
+  const notes = (await unitNotes(store, runId)).sort((a, b) => a.unit - b.unit);
+  const files = await pMap(
+    notes,
+    async ({ checkpoint }) => (checkpoint ? (await stateOf(store, checkpoint)).rejects : []),
+    { concurrency: 16 },
+  );
+  return files.flat();
 }
 
 /** The report that a terminated run could not make. */

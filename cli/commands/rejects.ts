@@ -1,10 +1,11 @@
 import { registry } from '../../connectors/registry.ts';
 import { Fault } from '../../core/faults.ts';
 import { toJson } from '../../core/json.ts';
-import type { Fields } from '../../core/records.ts';
-import type { History, PastRun } from '../../engine/history.ts';
+import type { Fields, Reject } from '../../core/records.ts';
+import { type History, type PastRun, readRejects } from '../../engine/history.ts';
 import { outstanding } from '../../engine/outstanding.ts';
 import { barToReplay, dueForReplay, replayable } from '../../engine/replayable.ts';
+import { stagedRejects } from '../../engine/trail.ts';
 import { counted, type Options, print, say } from '../output.ts';
 import { pairs } from '../summary.ts';
 import { table } from '../table.ts';
@@ -23,7 +24,8 @@ export default async function rejects(path: string, options: RejectsOptions): Pr
   // Only Temporal can tell that a run with no report was terminated, and the account of it then gives it one.
   if (waiting.some(({ report }) => !report)) await (await import('../accounts.ts')).accountsOf(path, 1, registry);
   if (options.replay) return replay(path, history, options);
-  const runs = waiting.length > 0 ? waiting : [await history.withRejects(options.run)];
+  const latest = await history.withRejects(options.run);
+  const runs = waiting.length === 0 ? [latest] : latest && isStaged(latest) ? [latest, ...waiting] : waiting;
   let room = options.limit ?? (options.json ? Number.POSITIVE_INFINITY : 50);
   for (const past of runs) {
     if (!past)
@@ -47,12 +49,21 @@ async function replay(path: string, history: History, { run: id, json, force }: 
   return 0;
 }
 
+const isStaged = ({ continuous, report }: PastRun): boolean =>
+  !continuous && (!report || report.status === 'terminated');
+
+async function* rejectsOf(history: History, past: PastRun): AsyncIterable<Reject[]> {
+  yield* history.rejects(past.run.id);
+  for (const key of isStaged(past) ? await stagedRejects(history.store, past.run.id) : [])
+    if (await history.store.stat(key)) yield await readRejects(history.store, key);
+}
+
 /** Gives their number. */
 async function list(path: string, history: History, past: PastRun, limit: number, { json }: Options): Promise<number> {
   const { id, params } = past.run;
   const rows: Fields[] = [];
   let total = 0;
-  for await (const batch of history.rejects(id)) {
+  for await (const batch of rejectsOf(history, past)) {
     const shown = batch.slice(0, Math.max(limit - total, 0));
     total += batch.length;
     if (json) await print(shown.map((reject) => `${toJson({ ...reject, run: id })}\n`).join(''));

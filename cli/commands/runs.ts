@@ -15,14 +15,24 @@ function rowOf(account: Account): Fields {
     ...Object.fromEntries(
       (['read', 'delivered', 'filtered', 'rejected'] as const).map((line) => [line, figure(account[line])]),
     ),
-    ...(report?.discarded && { discarded: figure(report.discarded) }),
-    ...(outstandingRejects > 0 && { outstanding: figure(outstandingRejects) }),
+    discarded: report?.discarded ? figure(report.discarded) : '',
+    outstanding: outstandingRejects > 0 ? figure(outstandingRejects) : '',
     published: Object.entries(published)
       .map(([name, count]) => `${name} ${figure(count)}`)
       .join(', '),
-    ...(pairs(params) && { params: pairs(params) }),
+    params: pairs(params),
     workflow: workflowId,
   };
+}
+
+/** With no empty column, and no cell cut short, since other commands take its ids. */
+function tableOf(accounts: Account[]): string[] {
+  const rows = accounts.map(rowOf);
+  const used = Object.keys(rows[0] ?? {}).filter((name) => rows.some((row) => row[name] !== ''));
+  return table(
+    rows.map((row) => Object.fromEntries(used.map((name) => [name, row[name]]))),
+    Number.MAX_SAFE_INTEGER,
+  );
 }
 
 /** What a table has no room for. */
@@ -37,6 +47,6 @@ function remarks([latest, ...earlier]: Account[]): string[] {
 export default async function runs(argument: string, options: Options & { limit: number }): Promise<void> {
   const found = (await accountsOf(argument, options.limit, registry)).runs.slice(0, options.limit);
   await answer(options, found.map(flat), () =>
-    found.length > 0 ? [...table(found.map(rowOf)), ...remarks(found)] : `${argument} has no run.`,
+    found.length > 0 ? [...tableOf(found), ...remarks(found)] : `${argument} has no run.`,
   );
 }

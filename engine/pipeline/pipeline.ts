@@ -68,6 +68,8 @@ export class Pipeline {
     const { settings, registry } = definition;
     const { places } = surroundings;
     pipeline.source = await pipeline.make(registry.sources, settings.source, ['source']);
+    if (settings.timeout !== undefined && pipeline.source.kind === 'stream' && pipeline.source.endless)
+      throw definition.file.fault(['timeout'], 'the source never ends, so no run could meet it.');
     const { storage: remote, timestamps } = pipeline.source;
     pipeline.inputs = new Inputs(
       { ...places, remote },

@@ -62,8 +62,6 @@ export async function plan(host: Host, args: Args<'plan'>, attempt: Attempt): Re
   const { destinations, ordered } = await trySinks(pipeline);
   const stream = source.kind === 'stream' && !replayed;
   const { timeout, notify } = definition.settings;
-  if (timeout !== undefined && source.kind === 'stream' && source.endless)
-    throw definition.file.fault(['timeout'], 'the source never ends, so no run could meet it.');
   const next = await nextRuns(host, file, params);
   // The workflow learns of the timeout only from the plan.
   const late = timeout === undefined ? undefined : abortAt(Date.parse(startedAt) + timeout);

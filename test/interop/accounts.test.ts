@@ -81,6 +81,7 @@ describe('a run that stops halfway', () => {
     expect(paused).toMatchObject({ state: 'paused', published: await held(), params: { dir }, rate: 0 });
     expect(paused).toMatchObject({ delivered: paused.published.search, staged: { out: paused.delivered } });
     balances(paused);
+    expect(await rejectsOf(file)).toHaveLength(paused.rejected);
 
     await cancelled.signal('resume');
     const resumed = await until(async () => {
@@ -104,6 +105,7 @@ describe('a run that stops halfway', () => {
     const ended = await json('status', file);
     expect(ended).toMatchObject({ status: 'terminated', published: await held(), notices: [] });
     balances(ended);
+    expect(await rejectsOf(file, '--run', ended.run)).toHaveLength(ended.rejected);
 
     const failed = await start();
     refuse();

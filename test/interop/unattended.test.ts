@@ -156,6 +156,24 @@ describe('then', () => {
     expect(published(join(dir, 'more/third-3'))).toHaveLength(2);
   });
 
+  it('is resumed where it was interrupted', async () => {
+    const { name, dir, file, args } = slowProject(600);
+    const first = join(dir, 'first.yaml');
+    writeFiles(dir, {
+      'first.yaml': { ...link('first', 'in.csv', after(name)), params: { day: '1', dir: '' } },
+      'in.csv': 'n\n1\n',
+    });
+    const running = launch(['run', first, ...args]);
+    await openRun(name);
+    expect((await running.kill('SIGINT')).status).toBe(130);
+    writeFiles(dir, { gate: '' });
+    expect((await run(first, { args })).next).toMatchObject([{ report: { delivered: 600 } }]);
+    expect([await json('runs', first), await json('runs', file)]).toMatchObject([
+      [{ status: 'completed' }],
+      [{ read: 600 }],
+    ]);
+  });
+
   it('starts nothing after a failure, and fails `run` if a later pipeline does', async () => {
     const dir = chain();
     writeFiles(dir, { 'second.yaml': link('second', 'missing.csv', after('third')) });

@@ -136,7 +136,7 @@ describe('the pipelines in the manual', () => {
 
   function check(code) {
     for (const [, name] of code.matchAll(/\$\{env\.(\w+)\}/g))
-      vi.stubEnv(name, name === 'ACME_URL' ? 'http://127.0.0.1' : 'given');
+      vi.stubEnv(name, ['ACME_URL', 'HOOK'].includes(name) ? 'http://127.0.0.1' : 'given');
     onTestFinished(() => vi.unstubAllEnvs());
     const directory = code.includes('./acme.ts') ? folder(pluginFiles) : ROOT;
     return define({ name: 'pipeline.yaml', text: completed(code), directory }, {}, registry);
