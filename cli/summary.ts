@@ -1,6 +1,7 @@
 import prettyMs from 'pretty-ms';
 import type { Counts } from '../core/counts.ts';
 import type { AggregateResult, Report } from '../core/report.ts';
+import { pairsOf } from '../core/start.ts';
 import { counted, figure } from './output.ts';
 import { table } from './table.ts';
 
@@ -13,9 +14,7 @@ export function ledgerLine({ read, expanded, delivered, filtered, rejected }: Co
 
 /** `market=eu day=2` */
 export function pairs(params: Record<string, string>): string {
-  return Object.entries(params)
-    .map(([name, value]) => `${name}=${value}`)
-    .join(' ');
+  return pairsOf(params).join(' ');
 }
 
 export function elapsed({ startedAt, finishedAt }: Report): string {

@@ -1,5 +1,6 @@
 import type { WorkflowExecutionDescription, WorkflowHandle } from '@temporalio/client';
 import { CONSOLE_QUEUE_PREFIX, OWN_QUEUE_PREFIX } from '../core/protocol.ts';
+import { pairsOf } from '../core/start.ts';
 
 /** The reason with which a run is terminated in place of a cancellation. */
 export const NEVER_BEGUN = 'Cancelled before a worker took it up.';
@@ -26,7 +27,7 @@ export function workerCommand(
   folder = 'DIR',
 ): string {
   const root = String(memo.root ?? folder);
-  const given = Object.entries(params).flatMap(([name, value]) => ['-p', `${name}=${value}`]);
+  const given = pairsOf(params).flatMap((pair) => ['-p', pair]);
   const own = memo.file && taskQueue.startsWith(OWN_QUEUE_PREFIX) && !taskQueue.includes('-replay-');
   const words = own
     ? ['run', String(memo.file), ...given]

@@ -5,6 +5,10 @@ import type { IngestInput } from './protocol.ts';
 export const WORKFLOW_TASK_TIMEOUT = '5s';
 
 export function summaryOf({ pipeline, params, replay }: IngestInput): string {
-  const given = Object.entries(params ?? {}).map(([name, value]) => `${name}=${value}`);
-  return [pipeline, ...(replay ? ['(replay of rejects)'] : []), ...given].join(' ').slice(0, 120);
+  return [pipeline, ...(replay ? ['(replay of rejects)'] : []), ...pairsOf(params)].join(' ').slice(0, 120);
+}
+
+/** Each parameter as `name=value`. */
+export function pairsOf(params: IngestInput['params']): string[] {
+  return Object.entries(params ?? {}).map(([name, value]) => `${name}=${value}`);
 }

@@ -1,5 +1,6 @@
 import { doing } from '../core/progress.ts';
 import type { Notification } from '../core/protocol.ts';
+import { pairsOf } from '../core/start.ts';
 
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
 
@@ -15,11 +16,10 @@ function whatHappened({ event, report }: Notification): string {
 
 /** What a chat channel shows of a notification. */
 export function notificationText(notification: Notification & { link?: string | undefined }): string {
-  const { pipeline, params = {}, workflowId, report, link } = notification;
-  const given = Object.entries(params).map(([name, value]) => `${name}=${value}`);
+  const { pipeline, params, workflowId, report, link } = notification;
   const { read, delivered, filtered, rejected } = report;
   const lines = [
-    `${[pipeline, ...given].join(' ')} ${whatHappened(notification)}`,
+    `${[pipeline, ...pairsOf(params)].join(' ')} ${whatHappened(notification)}`,
     `${read} read, ${delivered} delivered, ${filtered} filtered, ${rejected} rejected.`,
     link ?? `Workflow ${workflowId}`,
   ];

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { temporalAddress } from '../../control/address.ts';
 import { cancelRun, workerCommand } from '../../control/cancel.ts';
@@ -20,7 +20,9 @@ export default function cancel(argument: string, options: Options): Promise<void
     const description = await handle.describe();
     const { memo = {}, taskQueue, workflowId } = description;
     const file = taskQueue.startsWith(OWN_QUEUE_PREFIX) && (memo.file ?? memo.path);
-    if (typeof file === 'string' && existsSync(file)) return clearUp(ending, file, taskQueue);
+    // A run that `then` started was pinned as seen from the first pipeline's folder.
+    if (typeof file === 'string' && existsSync(file))
+      return clearUp(ending, join(String(memo.root ?? dirname(file)), basename(file)), taskQueue);
     // A worker of this process would take up the other runs of a shared task queue too, perhaps without their secrets.
     const look = new Observer(client, workflowId).look();
     if (await Promise.race([ending, look.then(({ progress }) => progress)])) return;

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
+import { cpSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { listOpen } from '../../control/executions.ts';
@@ -172,6 +173,22 @@ describe('then', () => {
       [{ status: 'completed' }],
       [{ read: 600 }],
     ]);
+  });
+
+  it('can be cancelled with no worker, in a pipeline of another folder', async () => {
+    const { name, dir, file, args } = slowProject(600, { properties: 'own.properties' });
+    const root = folder({
+      'first.yaml': { ...link('first', 'in.csv', after(name)), params: { day: '1', dir: '' } },
+      'in.csv': 'n\n1\n',
+    });
+    writeFiles(dir, { 'own.properties': '' });
+    cpSync(dir, join(root, 'more'), { recursive: true });
+    const running = launch(['run', join(root, 'first.yaml'), ...args]);
+    const handle = await openRun(name);
+    await until(async () => (await checkpoints(handle)).length > 0);
+    await running.kill('SIGINT');
+    await penstock(['cancel', join(root, 'more', basename(file))]);
+    expect((await endingOf(handle)).report).toMatchObject({ status: 'cancelled', discarded: expect.any(Number) });
   });
 
   it('starts nothing after a failure, and fails `run` if a later pipeline does', async () => {
