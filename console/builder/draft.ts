@@ -6,7 +6,8 @@ import type { PipelineFile } from '../../engine/pipeline/catalog.ts';
 import { inspect } from '../../engine/pipeline/inspect.ts';
 import { type Redact, redactor } from '../../engine/pipeline/redact.ts';
 import { JSON_LITERAL } from '../../engine/pipeline/yaml-file.ts';
-import { type Changes, type Draft, MASK, type Tree } from '../api.ts';
+import { MASK, type Tree } from '../tree.ts';
+import type { Changes, Draft } from './api.ts';
 import { applyEdit } from './edits.ts';
 import { mask } from './masks.ts';
 

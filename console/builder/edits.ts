@@ -1,6 +1,7 @@
 import { type Document, isCollection, isMap, isScalar, isSeq } from 'yaml';
 import { Fault } from '../../core/faults.ts';
-import { type Edit, maskProblem, type Path, type Tree } from '../api.ts';
+import type { Path, Tree } from '../tree.ts';
+import { type Edit, maskProblem } from './api.ts';
 
 /** Changes a YAML document in place, so that its comments and its order stay. */
 export function applyEdit(document: Document, edit: Edit): void {

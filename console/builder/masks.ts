@@ -1,5 +1,5 @@
 import { type Document, isPair, isScalar, visit } from 'yaml';
-import { MASK } from '../api.ts';
+import { MASK } from '../tree.ts';
 
 const SECRET_KEY = /pass|secret|token|credential|authorization|webhook|(?:api|private).?key/i;
 const EXPRESSIONS = ['steps', 'aggregates', 'partition', 'fields', 'context'];

@@ -10,7 +10,7 @@ import { openFile } from '../../engine/pipeline/open.ts';
 import type { Pipeline } from '../../engine/pipeline/pipeline.ts';
 import { preview, previewFlow } from '../../engine/preview.ts';
 import { respelt } from '../../engine/replay.ts';
-import type { Sampled, Samples } from '../api.ts';
+import type { Sampled, Samples } from './api.ts';
 
 const RECORDS = 20;
 // Typing in a step should not fetch the feed again.

@@ -1,7 +1,7 @@
 import { Piscina } from 'piscina';
 import { Fault, messageOf } from '../../core/faults.ts';
 import { inPackage } from '../../engine/installation.ts';
-import type { Samples } from '../api.ts';
+import type { Samples } from './api.ts';
 import type { Edited } from './draft.ts';
 
 const PATIENCE_MS = 60_000;

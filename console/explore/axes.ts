@@ -1,5 +1,5 @@
 import { DateTime } from 'luxon';
-import type { Bucket, Filter } from '../api.ts';
+import type { Bucket, Filter } from './api.ts';
 import type { Column } from './collection.ts';
 
 export interface FacetReply {

@@ -1,6 +1,6 @@
 import { HEAT_SUFFIX } from '../../connectors/sinks/solr/schema/commands.ts';
 import type { ChartSettings } from '../../engine/pipeline/schema.ts';
-import type { Bucket, Chart } from '../api.ts';
+import type { Bucket, Chart } from './api.ts';
 import { type Axis, type FacetReply, rangeAxis, termsAxis } from './axes.ts';
 import type { Column } from './collection.ts';
 

@@ -7,7 +7,7 @@ import type { PipelineFile } from '../../engine/pipeline/catalog.ts';
 import type { Definition } from '../../engine/pipeline/definition.ts';
 import { redactor } from '../../engine/pipeline/redact.ts';
 import { serviceAddress } from '../../engine/pipeline/services.ts';
-import type { Explored, Search } from '../api.ts';
+import type { Explored, Search } from './api.ts';
 import { type FacetReply, termsAxis } from './axes.ts';
 import { chartQuery, chartsFor, facetColumns } from './charts.ts';
 import { Collection, type Survey } from './collection.ts';

@@ -1,5 +1,5 @@
 import { Fault } from '../../core/faults.ts';
-import { type Filter, HITS_PER_PAGE, type Highlighted, type Hit, type Search } from '../api.ts';
+import { type Filter, HITS_PER_PAGE, type Highlighted, type Hit, type Search } from './api.ts';
 import { bound } from './axes.ts';
 import type { Column, Survey } from './collection.ts';
 

@@ -3,13 +3,13 @@ import './styles/pipeline.css';
 import './styles/builder.css';
 import './styles/explore.css';
 import { render, type VNode } from 'preact';
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { Builder } from './builder.tsx';
-import { Explore } from './explore.tsx';
-import { Overview } from './overview.tsx';
-import { Pipelines } from './pipelines.tsx';
-import { Rejects } from './rejects.tsx';
-import { linkTo } from './wording.ts';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { linkTo, useAddress } from './address.ts';
+import { Builder } from './builder/builder.tsx';
+import { Explore } from './explore/explore.tsx';
+import { Overview } from './runs/overview.tsx';
+import { Pipelines } from './runs/pipelines.tsx';
+import { Rejects } from './runs/rejects.tsx';
 
 const VIEWS = [
   { path: '', title: 'Overview', View: Overview },
@@ -19,18 +19,17 @@ const VIEWS = [
 ] as const;
 
 function App(): VNode {
-  const [hash, setHash] = useState(location.hash);
-  useEffect(() => addEventListener('hashchange', () => setHash(location.hash)), []);
-  const before = useRef(hash);
+  const { name, view: path } = useAddress();
+  const place = `${name}/${path}`;
+  const before = useRef(place);
   // Whatever led to this view may have gone with the last one, and the focus with it.
   useLayoutEffect(() => {
-    if (before.current !== hash && document.activeElement === document.body)
+    if (before.current !== place && document.activeElement === document.body)
       (
         document.querySelector<HTMLElement>('header [aria-current]') ?? document.querySelector<HTMLElement>('.brand')
       )?.focus();
-    before.current = hash;
-  }, [hash]);
-  const [, name, path] = hash.split('/').map(decodeURIComponent);
+    before.current = place;
+  }, [place]);
   const view = VIEWS.find((one) => one.path === path) ?? VIEWS[0];
   document.title = name ? `${name} · ${view.title} · Penstock` : 'Penstock';
   return (

@@ -1,4 +1,4 @@
-import type { Tree } from '../api.ts';
+import type { Tree } from '../tree.ts';
 
 export type Branch = Record<string, Tree>;
 
@@ -37,5 +37,3 @@ export function withDefaults(tree: Tree): Branch {
     text.replace(/(?<!\$)\$\{([^}]+)\}/g, (whole, name: string) => textOf(branch(params)[name] ?? whole));
   return branch(JSON.parse(JSON.stringify(tree), (_, value) => (typeof value === 'string' ? fill(value) : value)));
 }
-
-export const linkTo = (pipeline: string, view = ''): string => `#/${encodeURIComponent(pipeline)}/${view}`;

@@ -1,5 +1,6 @@
-import type { Edit, Tree } from '../api.ts';
-import { branch, items } from './wording.ts';
+import type { Edit } from '../../builder/api.ts';
+import type { Tree } from '../../tree.ts';
+import { branch, items } from '../wording.ts';
 
 /** The tree that the server will make of an edit, so that the form need not wait for it. */
 export function foresee(tree: Tree | undefined, edit: Edit, depth = 0): Tree {

@@ -1,12 +1,12 @@
-import { messageOf } from '../core/faults.ts';
-import { fromJson } from '../core/json.ts';
-import type { Reject } from '../core/records.ts';
-import { readAll, type Storage } from '../core/storage.ts';
-import type { History } from '../engine/history.ts';
-import { outstanding } from '../engine/outstanding.ts';
-import { historyOfPipeline } from '../engine/ownership/identity.ts';
-import type { PipelineFile } from '../engine/pipeline/catalog.ts';
-import { dueForReplay, replayable } from '../engine/replayable.ts';
+import { messageOf } from '../../core/faults.ts';
+import { fromJson } from '../../core/json.ts';
+import type { Reject } from '../../core/records.ts';
+import { readAll, type Storage } from '../../core/storage.ts';
+import type { History } from '../../engine/history.ts';
+import { outstanding } from '../../engine/outstanding.ts';
+import { historyOfPipeline } from '../../engine/ownership/identity.ts';
+import type { PipelineFile } from '../../engine/pipeline/catalog.ts';
+import { dueForReplay, replayable } from '../../engine/replayable.ts';
 import { REJECTS_PER_PAGE, type RejectsPage } from './api.ts';
 
 /** Where each reject of a group lies: its file's number, and the start and end of its line. */

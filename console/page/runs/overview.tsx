@@ -1,14 +1,15 @@
 import type { VNode } from 'preact';
 import prettyMs from 'pretty-ms';
-import { type Account, current, totalOf } from '../../core/account.ts';
-import { doing } from '../../core/progress.ts';
-import type { AggregateResult } from '../../core/report.ts';
-import type { Action, Overview as Data } from '../api.ts';
-import { useFocus } from './focus.ts';
+import { type Account, current, totalOf } from '../../../core/account.ts';
+import { doing } from '../../../core/progress.ts';
+import type { AggregateResult } from '../../../core/report.ts';
+import type { Action, Overview as Data } from '../../runs/api.ts';
+import { linkTo } from '../address.ts';
+import { useFocus } from '../focus.ts';
+import { Awaited, Badge, Notices, Press, Problem, Records, Scroller } from '../parts.tsx';
+import { about, ask, useAction, useAnswer } from '../requests.ts';
+import { branch, counted, figure, moment, textOf } from '../wording.ts';
 import { type Flow, Graph } from './graph.tsx';
-import { Awaited, Badge, Notices, Press, Problem, Records, Scroller } from './parts.tsx';
-import { about, ask, useAction, useAnswer } from './requests.ts';
-import { branch, counted, figure, linkTo, moment, textOf } from './wording.ts';
 
 const LEDGER = ['read', 'expanded', 'delivered', 'filtered', 'rejected'] as const;
 

@@ -8,11 +8,12 @@ import {
   type Highlighted,
   type Hit,
   type Search,
-} from '../api.ts';
-import { useFocus } from './focus.ts';
-import { Awaited, Empty, Notices, Pager, Problem } from './parts.tsx';
-import { about, useAnswer } from './requests.ts';
-import { counted, figure, linkTo, textOf } from './wording.ts';
+} from '../../explore/api.ts';
+import { linkTo } from '../address.ts';
+import { useFocus } from '../focus.ts';
+import { Awaited, Empty, Notices, Pager, Problem } from '../parts.tsx';
+import { about, useAnswer } from '../requests.ts';
+import { counted, figure, textOf } from '../wording.ts';
 
 type Toggle = (...filters: Filter[]) => void;
 

@@ -3,7 +3,7 @@ import * as Plot from '@observablehq/plot';
 import type { Feature, FeatureCollection } from 'geojson';
 import { feature } from 'topojson-client';
 import type { Topology } from 'topojson-specification';
-import type { Filter } from '../api.ts';
+import type { Filter } from '../../explore/api.ts';
 import { type Datum, nameOf, pickable } from './picking.ts';
 
 // Postal codes by FIPS number, from 1.

@@ -1,7 +1,7 @@
 import * as Plot from '@observablehq/plot';
-import type { Chart, Filter } from '../api.ts';
+import type { Chart, Filter } from '../../explore/api.ts';
+import { figure } from '../wording.ts';
 import { type Datum, pickable } from './picking.ts';
-import { figure } from './wording.ts';
 
 type Pick = (...filters: Filter[]) => void;
 

@@ -1,14 +1,15 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { JsonSchema } from '../../engine/pipeline/json-schema.ts';
-import type { Edit, Path, Samples } from '../api.ts';
+import type { JsonSchema } from '../../../engine/pipeline/json-schema.ts';
+import type { Edit, Samples } from '../../builder/api.ts';
+import type { Path } from '../../tree.ts';
+import { FIELD, useFocus } from '../focus.ts';
+import { Awaited, Failure, Notices, Press, Problem, Scroller } from '../parts.tsx';
+import { about, useAnswer } from '../requests.ts';
+import { type Branch, branch, describe, items } from '../wording.ts';
 import { useDraft } from './draft.ts';
-import { FIELD, useFocus } from './focus.ts';
 import { type Change, Form, freeName, Key, kindsOf, Settings, starter } from './form.tsx';
-import { Awaited, Failure, Notices, Press, Problem, Scroller } from './parts.tsx';
-import { about, useAnswer } from './requests.ts';
 import { Sample } from './samples.tsx';
-import { type Branch, branch, describe, items } from './wording.ts';
 
 const OF_SOURCE = ['source', 'format'];
 const ELSEWHERE = [...OF_SOURCE, 'steps', 'sinks', '$schema', 'name', 'tests'];

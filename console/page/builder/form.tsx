@@ -1,9 +1,10 @@
 import type { RefObject, VNode } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { JsonSchema } from '../../engine/pipeline/json-schema.ts';
-import { type Edit, maskProblem, type Path, type Tree } from '../api.ts';
-import { FIELD, useFocus } from './focus.ts';
-import { branch, items, textOf } from './wording.ts';
+import type { JsonSchema } from '../../../engine/pipeline/json-schema.ts';
+import { type Edit, maskProblem } from '../../builder/api.ts';
+import type { Path, Tree } from '../../tree.ts';
+import { FIELD, useFocus } from '../focus.ts';
+import { branch, items, textOf } from '../wording.ts';
 
 export type Change = (edit: Edit) => void;
 

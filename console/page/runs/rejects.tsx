@@ -1,10 +1,11 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Reject } from '../../core/records.ts';
-import { REJECTS_PER_PAGE, type RejectsPage } from '../api.ts';
-import { Awaited, Empty, Notices, Pager, Press, Problem, Scroller } from './parts.tsx';
-import { about, ask, useAction, useAnswer } from './requests.ts';
-import { counted, figure, linkTo } from './wording.ts';
+import type { Reject } from '../../../core/records.ts';
+import { REJECTS_PER_PAGE, type RejectsPage } from '../../runs/api.ts';
+import { linkTo } from '../address.ts';
+import { Awaited, Empty, Notices, Pager, Press, Problem, Scroller } from '../parts.tsx';
+import { about, ask, useAction, useAnswer } from '../requests.ts';
+import { counted, figure } from '../wording.ts';
 
 export function Rejects({ name }: { name: string }): VNode {
   const [{ group, page }, setPlace] = useState({ group: 0, page: 0 });

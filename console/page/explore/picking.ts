@@ -1,6 +1,6 @@
 import type { RenderFunction } from '@observablehq/plot';
-import type { Filter } from '../api.ts';
-import { figure } from './wording.ts';
+import type { Filter } from '../../explore/api.ts';
+import { figure } from '../wording.ts';
 
 /** One mark of a chart. */
 export interface Datum {

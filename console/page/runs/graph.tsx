@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
-import type { Tree } from '../api.ts';
-import { branch, describe, figure, items, textOf, withDefaults } from './wording.ts';
+import type { Tree } from '../../tree.ts';
+import { branch, describe, figure, items, textOf, withDefaults } from '../wording.ts';
 
 /** Records on each edge. */
 export interface Flow {

@@ -1,8 +1,9 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Changes, Draft, Edit, Tree } from '../api.ts';
+import type { Changes, Draft, Edit } from '../../builder/api.ts';
+import type { Tree } from '../../tree.ts';
+import { about, ask, useAction, useAnswer } from '../requests.ts';
 import { foresee } from './foresee.ts';
 import type { Change } from './form.tsx';
-import { about, ask, useAction, useAnswer } from './requests.ts';
 
 interface Drafting {
   draft: Draft | undefined;
@@ -18,6 +19,8 @@ interface Drafting {
 
 // Unsaved edits outlast a look at another view.
 const unsaved = new Map<string, Changes>();
+
+export const hasUnsavedEdits = (name: string): boolean => (unsaved.get(name)?.edits.length ?? 0) > 0;
 
 const isRetyping = (a: Edit | undefined, b: Edit): boolean =>
   a !== undefined &&

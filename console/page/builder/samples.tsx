@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import type { Sampled } from '../api.ts';
-import { Records } from './parts.tsx';
-import { counted, textOf } from './wording.ts';
+import type { Sampled } from '../../builder/api.ts';
+import { Records } from '../parts.tsx';
+import { counted, textOf } from '../wording.ts';
 
 /** The fields that a step added or gave other values. */
 function changedBy(before: Sampled | undefined, after: Sampled): string[] {
