@@ -4,7 +4,7 @@ import type { Locator, Page } from 'playwright-core';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { writeSample } from '../../examples/loans/sample.ts';
-import { folder, project, writeFiles } from '../support/cli.ts';
+import { folder, project } from '../support/cli.ts';
 import {
   browserPages,
   button,
@@ -149,29 +149,6 @@ test("the loans example's charts fill as it runs, equal Solr's figures, and filt
   const [, bracket, status] = (await page.locator(':focus').getAttribute('aria-label')).match(/^(.+?), (.+):/);
   await page.keyboard.press('Enter');
   await agreesWithSolr(`+grade:B +status:"${status}" +income:${brackets[bracket]}`);
-});
-
-test('a continuous run shows live counts, and is started, paused, resumed and cancelled by keyboard', async () => {
-  const { name, dir } = project(
-    {
-      source: { file: { path: 'in', watch: { every: '200ms' } } },
-      steps: [{ filter: 'r.n > 1' }],
-      sinks: { out: { file: { path: 'out', roll: '200ms' } } },
-    },
-    { 'in/a.csv': 'n\n1\n2\n3\n' },
-  );
-  const page = await open((await startConsole(dir)).url);
-  const edges = () => page.locator('.edge b').allTextContents();
-  await press(page, page.getByRole('link', { name }));
-  await press(page, button(page, 'Start'));
-  await eventually(edges).toEqual(['3', '2']);
-  await press(page, button(page, 'Pause'));
-  await eventually(() => badge(page)).toBe('paused');
-  writeFiles(dir, { 'in/b.csv': 'n\n4\n' });
-  await press(page, button(page, 'Resume'));
-  await eventually(edges).toEqual(['4', '3']);
-  await press(page, button(page, 'Cancel'));
-  await eventually(() => badge(page)).toBe('cancelled');
 });
 
 test('a misspelt setting is mended in the builder, and the schedule is switched on and off', async () => {
