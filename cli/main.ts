@@ -86,10 +86,13 @@ command(
   .option('--records <path>', 'the list to read, where JSON or XML has several')
   .option('--sheet <name>', 'the sheet to read, where a workbook has several')
   .option('--entries <glob>', 'read only these entries of an archive')
+  .option('--header <line>', 'a request header, as "Name: value"; may be repeated', (line, lines: string[] = []) => [
+    ...lines,
+    line,
+  ])
   .option('--table <name>', 'the table or view to read, where the URL is postgres:// or mysql://')
-  .option('--key <columns>', 'the columns that tell its rows apart, with commas (default: its primary key)', (text) =>
-    text.split(',').map((name) => name.trim()),
-  );
+  .option('--query <select>', 'the rows to read, in place of a table')
+  .option('--key <columns>', 'the columns that tell its rows apart, with commas (default: its primary key)');
 command('worker <dir>', "serve a folder's pipelines by name", () => import('./commands/worker.ts'))
   .option('--task-queue <name>', 'the task queue to poll', DEFAULT_TASK_QUEUE)
   .option('--threads <count>', 'threads that read and transform (default: one a core)', positive)

@@ -43,12 +43,13 @@ function unlessMissing(error: unknown): undefined {
   if (!(error instanceof ScheduleNotFoundError)) throw error;
 }
 
-/** Makes the pipeline's Temporal Schedule what the file says. It has the pipeline's name, and keeps a pause. */
+/** Makes the pipeline's Temporal Schedule what the file says. It has the pipeline's name, and keeps a pause. `state` is for a new one. */
 export async function putSchedule(
   client: Client,
   { pipeline, path }: Scheduled,
   schedule: Schedule,
   taskQueue: string,
+  state?: ScheduleOptions['state'],
 ): Promise<'created' | 'updated'> {
   await assertOwn(client, { pipeline, path });
   const { cron, every, timezone, params } = schedule;
@@ -73,7 +74,7 @@ export async function putSchedule(
     policies: { overlap: 'SKIP' },
   } satisfies Partial<ScheduleOptions>;
   try {
-    return await client.schedule.create({ scheduleId: pipeline, ...options }).then(
+    return await client.schedule.create({ scheduleId: pipeline, ...options, state }).then(
       () => 'created' as const,
       async (error: unknown) => {
         if (!(error instanceof ScheduleAlreadyRunning)) throw error;

@@ -10,6 +10,8 @@ export interface ThreadSetup {
   catalog: Catalog;
   /** Standard output is kept for a result, so what threads print goes to standard error. */
   quietStdout: boolean;
+  /** The threads see variables that are set after they have started. Reading one is then slower. */
+  sharesEnvironment?: boolean;
   /** In a process that does one task: the descriptor to which its thread writes a line for each thing that it begins. */
   trail?: number;
 }

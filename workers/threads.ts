@@ -1,4 +1,4 @@
-import { MessageChannel, receiveMessageOnPort } from 'node:worker_threads';
+import { MessageChannel, receiveMessageOnPort, SHARE_ENV } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import { codeOf, messageOf } from '../core/faults.ts';
 import { inPackage } from '../engine/installation.ts';
@@ -23,6 +23,7 @@ export class Threads {
     this.piscina = new Piscina({
       filename: inPackage('dist/workers/launch.cjs'),
       workerData: setup,
+      env: setup.sharesEnvironment ? SHARE_ENV : undefined,
       minThreads: count,
       maxThreads: count,
       // Most tasks wait much of the time, and a stream's never end. Temporal's slots are what bounds the work.

@@ -19,7 +19,7 @@ import { sparseLog } from '../worker-log.ts';
 export default async function serve(dir = '.', options: Options & { port?: number }): Promise<void> {
   const root = resolve(dir);
   if (!statSync(root, { throwIfNoEntry: false })?.isDirectory()) throw new Fault('pipeline', `${dir} is not a folder.`);
-  const pool = new Pool({ catalog: { root }, quietStdout: Boolean(options.json) });
+  const pool = new Pool({ catalog: { root }, quietStdout: Boolean(options.json), sharesEnvironment: true });
   const [temporal, store] = await Promise.all([
     readyTemporal(),
     registry.storage(storeLocation()),

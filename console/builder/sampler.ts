@@ -1,3 +1,4 @@
+import { SHARE_ENV } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import { Fault, messageOf } from '../../core/faults.ts';
 import { inPackage } from '../../engine/installation.ts';
@@ -12,6 +13,8 @@ export class Sampler {
     filename: inPackage('dist/console/builder/sample-thread.cjs'),
     minThreads: 1,
     maxThreads: 2,
+    // Create puts the secrets that are typed into it there.
+    env: SHARE_ENV,
     atomics: 'disabled',
   });
 

@@ -1,11 +1,13 @@
 import './styles/base.css';
 import './styles/pipeline.css';
 import './styles/builder.css';
+import './styles/create.css';
 import './styles/explore.css';
 import { render, type VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { linkTo, useAddress } from './address.ts';
 import { Builder } from './builder/builder.tsx';
+import { Rename } from './create/rename.tsx';
 import { Explore } from './explore/explore.tsx';
 import { Overview } from './runs/overview.tsx';
 import { Pipelines } from './runs/pipelines.tsx';
@@ -42,6 +44,7 @@ function App(): VNode {
           Penstock
         </a>
         {name && <h1 title={name}>{name}</h1>}
+        {name && <Rename name={name} />}
         {name && (
           <nav aria-label="Views">
             {VIEWS.map((one) => (

@@ -3,10 +3,10 @@ import { useEffect, useState } from 'preact/hooks';
 const token = new URLSearchParams(location.search).get('token');
 
 /** A GET, or with a body a POST. Throws the server's message. */
-export async function ask<T>(path: string, body?: unknown): Promise<T> {
+export async function ask<T>(path: string, body?: unknown, signal?: AbortSignal): Promise<T> {
   const headers = { authorization: `Bearer ${token}` };
   const init = body === undefined ? { headers } : { headers, method: 'POST', body: JSON.stringify(body) };
-  const response = await fetch(`/api/${path}`, init).catch(() => {
+  const response = await fetch(`/api/${path}`, { ...init, signal }).catch(() => {
     throw new Error(
       'The console does not answer. If it has stopped, run "penstock console" again and open the address that it prints.',
     );

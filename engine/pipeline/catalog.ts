@@ -48,13 +48,30 @@ export async function listPipelines(
   return found;
 }
 
-/** Included steps and a test's records may lie beside it, and may have a field called `source`. */
-function isPipeline({ name, text }: PipelineFile): boolean {
-  const looksSo = name.endsWith('.json') ? /^\s*\{.*"source"\s*:\s*\{/s : /\b(source|sinks)"?\s*:/;
-  if (!looksSo.test(text)) return false;
-  const { contents, errors } = parseDocument(text, { schema: 'failsafe' });
+/** Data may lie beside it, and have a field called `source`. So a pipeline is known by its shape, mistakes and all. */
+function isPipeline({ text }: PipelineFile): boolean {
+  if (!/\b(source|sinks)["']?\s*:/.test(text)) return false;
+  const document = parseDocument(text, { schema: 'failsafe' });
+  const { contents, errors } = document;
   if (isSeq(contents)) return false;
-  return errors.length > 0 || (isMap(contents) && (contents.has('source') || contents.has('sinks')));
+  // A mistake in the syntax may hide any part of the shape.
+  const isGarbled = errors.some(({ code }) => code !== 'MULTIPLE_DOCS');
+  if (isGarbled && /^(source:\s*([[{#]|$)|sinks:)|[{,]\s*"?sinks"?\s*:/m.test(text)) return true;
+  if (!isMap(contents)) return false;
+  const [source, sinks] = ['source', 'sinks'].map((key) => contents.get(key));
+  const holdsMaps = (node: unknown): boolean => valuesOf(node).some(isMap);
+  const [settings, second] = isMap(source) ? valuesOf(source) : [];
+  const isLocated = isMap(settings) && !second && ['path', 'url', 'topic', 'queue'].some((key) => settings.has(key));
+  const isBare = contents.has('source') && !source && contents.items.length <= 2;
+  if (isLocated || isBare || holdsMaps(sinks)) return true;
+  const hasPartner = ['sink', 'aggregates', 'steps'].some((key) => holdsMaps(contents.get(key)));
+  return (
+    contents.has('source') && (hasPartner || (isMap(source) && (contents.has('sinks') || contents.has('plugins'))))
+  );
+}
+
+function valuesOf(node: unknown): unknown[] {
+  return isMap(node) ? node.items.map(({ value }) => value) : isSeq(node) ? node.items : [];
 }
 
 export function nameIn(file: PipelineFile): string {

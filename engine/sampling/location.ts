@@ -8,16 +8,33 @@ const SECRET_NAME =
   /(key|token|secret|password|passwd|signature|credential)s?$|(^| )(auth|pass|pwd|sig|code|appid|jwt)( |$)/;
 const LOOKS_RANDOM = /^(?=.*\d)(?=.*[a-z])[\w%+/=-]{24,}$/i;
 
+/** They say what is wanted, and not who asks. */
+const PLAIN_HEADER = /^(accept(-\w+)?|content-type|user-agent|prefer|.*-version)$/i;
+
+/** What was kept out of a pipeline file. */
+interface Hidden {
+  /** The environment variables that stand for it, each with its meaning. */
+  variables: Record<string, string>;
+  /** From each secret, as it was given, to its placeholder. */
+  secrets: Map<string, string>;
+}
+
+export interface Given {
+  entries?: string | undefined;
+  headers?: Record<string, string> | undefined;
+  password?: string | undefined;
+  /** Whether a variable stands for something else already. */
+  isTaken?: ((variable: string, value: string) => boolean) | undefined;
+  /** Is told what each variable must be set to. */
+  keep?: ((variable: string, value: string) => void) | undefined;
+}
+
 /** Where a feed is. */
-export interface Location {
+export interface Location extends Hidden {
   /** The pipeline's `source`, with the secrets as they were given. */
   given: Record<string, unknown>;
   /** The same with placeholders for them. */
   written: Record<string, unknown>;
-  /** The environment variables that those need, each with what it stands for. */
-  variables: Record<string, string>;
-  /** From each secret to its placeholder. */
-  secrets: Map<string, string>;
 }
 
 function withoutAccents(text: string): string {
@@ -66,29 +83,48 @@ export function asciiName(name: string): string {
 }
 
 /** Gives what stands in the pipeline file in place of a secret. */
-type Hide = (secret: string, label: string, meaning: string) => string;
+type Hide = (secret: string, label: string, meaning: string, value?: string) => string;
 
-function hider(name: string, { variables, secrets }: Pick<Location, 'variables' | 'secrets'>): Hide {
-  return (secret, label, meaning) => {
+function hider(name: string, { isTaken, keep }: Given): { hide: Hide; hidden: Hidden } {
+  const hidden: Hidden = { variables: {}, secrets: new Map() };
+  const { variables, secrets } = hidden;
+  const hide: Hide = (secret, label, meaning, value = secret) => {
     // The feed's name goes first, or a TOKEN that is set for some other service would be sent to this one.
     let variable = `${asciiName(name)} ${label}`
       .toUpperCase()
       .replace(/[^A-Z\d]+/g, '_')
       .replace(/^\d/, 'FEED_$&');
-    while (variable in variables) variable += '_2';
+    while (variable in variables || isTaken?.(variable, value)) variable += '_2';
     variables[variable] = meaning;
-    secrets.set(secret, `\${env.${variable}}`);
+    keep?.(variable, value);
+    for (const spelling of [secret, value]) secrets.set(spelling, `\${env.${variable}}`);
     return secrets.get(secret) as string;
   };
+  return { hide, hidden };
+}
+
+function passwordSetting(inUrl: string, hide: Hide): string {
+  return inUrl.includes('${') ? inUrl : hide(inUrl, 'password', "the user's password, decoded", percentDecoded(inUrl));
+}
+
+const fromQuery = (value: string): string => percentDecoded(value.replaceAll('+', ' '));
+
+function hiddenHeaders(headers: Record<string, string>, hide: Hide): Record<string, string> {
+  const written = Object.entries(headers).map(([name, value]) => {
+    if (value === '' || value.includes('${') || PLAIN_HEADER.test(name)) return [name, value];
+    const [scheme = ''] = /^(Bearer|Basic|Token) +(?=\S)/i.exec(value) ?? [];
+    const [label, meaning] = scheme
+      ? ['token', `what follows "${scheme.trim()}" in the header ${name}`]
+      : [name.replace(/^x-/i, ''), `the value of the header ${name}`];
+    return [name, scheme + hide(value.slice(scheme.length), label, meaning)];
+  });
+  return Object.fromEntries(written);
 }
 
 /** The settings of a `file` source. A user's name is no secret there, and a password goes where it needs no escapes. */
 function onServer(url: string, hide: Hide): Record<string, unknown> {
   const [, before, password, after] = /^(sftp:\/\/[^/:]*):([^/]+)(@.*)$/is.exec(url) ?? [];
-  if (password) {
-    const hidden = password.includes('${') ? password : hide(password, 'password', "the user's password, decoded");
-    return { path: `${before}${after}`, ssh: { password: hidden } };
-  }
+  if (password) return { path: `${before}${after}`, ssh: { password: passwordSetting(password, hide) } };
   return { path: url.replace(/(?<=\?delegation=)[^$]+$/, (token) => hide(token, 'token', 'the delegation token')) };
 }
 
@@ -101,15 +137,16 @@ function withPlaceholders(url: string, placeholder: Hide): string {
     .replace(/(?<=\?(?:.*&)?)([^=&]+)=([^&]+)/g, (all, key: string, value: string) => {
       const isSecret = SECRET_NAME.test(words(key)) || LOOKS_RANDOM.test(value);
       return isSecret && !value.includes('${')
-        ? `${key}=${placeholder(value, words(key), `the value of ${key}, decoded`)}`
+        ? `${key}=${placeholder(value, words(key), `the value of ${key}, decoded`, fromQuery(value))}`
         : all;
     });
 }
 
 /** `place` is a URL, or a path from the working folder. The pipeline will lie in `directory`. */
-export function locate(place: string, name: string, directory: string, entries?: string): Location {
-  const hidden = { variables: {}, secrets: new Map<string, string>() };
-  const [scheme, hide] = [schemeOf(place), hider(name, hidden)];
+export function locate(place: string, name: string, directory: string, given: Given = {}): Location {
+  const { entries, headers } = given;
+  const { hide, hidden } = hider(name, given);
+  const scheme = schemeOf(place);
   if (scheme && !/^https?$/.test(scheme))
     return {
       given: { file: { path: place, entries } },
@@ -118,7 +155,8 @@ export function locate(place: string, name: string, directory: string, entries?:
     };
   if (scheme) {
     const url = withPlaceholders(place, hide);
-    return { given: { http: { url: place, entries } }, written: { http: { url, entries } }, ...hidden };
+    const written = { http: { url, headers: headers && hiddenHeaders(headers, hide), entries } };
+    return { given: { http: { url: place, headers, entries } }, written, ...hidden };
   }
   const near = relative(directory, resolve(place)) || '.';
   const path = isAbsolute(place) && near.startsWith('..') ? resolve(place) : near;
@@ -126,20 +164,27 @@ export function locate(place: string, name: string, directory: string, entries?:
   return { given: source, written: source, ...hidden };
 }
 
-/** The `sql` source's `url`, and apart from it a `password`, which then needs no escapes. */
+/** The `sql` source's `url`, and apart from it a `password`, which then needs no escapes. Beside them is its value, if that was hidden. */
 export function locateDatabase(
   place: string,
   name: string,
-): { address: { url: string; password?: string }; variables: Location['variables'] } {
-  const hidden = { variables: {}, secrets: new Map<string, string>() };
+  given: Given,
+): Pick<Hidden, 'variables'> & {
+  address: { url: string; password: string | undefined };
+  password: string | undefined;
+} {
+  const { hide, hidden } = hider(name, given);
   const [, before, inLogin, after] = /^([^/]*\/\/[^/?#:]*):([^/?#]*)(@.*)$/s.exec(place) ?? [];
   const bare = before === undefined ? place : `${before}${after}`;
   const inQuery = /(?<=[?&])password=([^&]*)&?/gi;
-  const given = inLogin || [...bare.matchAll(inQuery)].at(-1)?.[1];
+  const inUrl = inLogin || [...bare.matchAll(inQuery)].at(-1)?.[1]?.replaceAll('+', '%20');
   const url = bare.replace(inQuery, '').replace(/[?&]$/, '');
-  if (!given) return { address: { url }, variables: {} };
-  const password = given.includes('${')
-    ? given
-    : hider(name, hidden)(given, 'password', "the user's password, decoded");
-  return { address: { url, password }, variables: hidden.variables };
+  const apart = given.password?.replace(/^(?!\$\{[^}]+\}$).*/s, (plain) =>
+    hide(plain, 'password', "the user's password"),
+  );
+  return {
+    address: { url, password: apart ?? (inUrl ? passwordSetting(inUrl, hide) : undefined) },
+    variables: hidden.variables,
+    password: [...hidden.secrets.keys()].at(-1),
+  };
 }

@@ -4,7 +4,7 @@ import { asFault, Fault } from '../../core/faults.ts';
 import { redactor } from '../pipeline/redact.ts';
 import { conversionOf } from './conversions.ts';
 import { idColumn, idExpression } from './ids.ts';
-import { asciiName, locate, nameFor } from './location.ts';
+import { asciiName, type Given, locate, nameFor } from './location.ts';
 import { sampleWithPages, withPages } from './pages.ts';
 import type { Answers } from './probe.ts';
 import { type Sample, takeSample } from './sample.ts';
@@ -12,17 +12,17 @@ import { type Sample, takeSample } from './sample.ts';
 /** Formats in which a number is text like any other. */
 const UNTYPED = ['csv', 'xml', 'lines'];
 
-interface ProposalOptions extends Answers {
+interface ProposalOptions extends Answers, Given {
   /** Where the pipeline file will lie. */
   directory: string;
   /** Of the pipeline and its collection. The default comes from the URL or path. */
   name?: string | undefined;
   format?: string | undefined;
-  entries?: string | undefined;
+  signal?: AbortSignal | undefined;
 }
 
 /** A pipeline that loads a feed into Solr, and what was found on the way to it. */
-interface Proposal {
+export interface Proposal {
   name: string;
   /** The pipeline file. It holds no secret. */
   text: string;
@@ -79,13 +79,14 @@ export function render(pipeline: Record<string, unknown>, heading: string, comme
 /** Samples a URL or path, and writes nothing. */
 export async function proposePipeline(place: string, options: ProposalOptions, registry: Registry): Promise<Proposal> {
   const { directory, name = nameFor(place) } = options;
-  const { given, written, variables, secrets } = locate(place, name, directory, options.entries);
+  const { given, written, variables, secrets } = locate(place, name, directory, options);
+  const redact = redactor(secrets);
   // In a folder, workbooks are read only if they are asked for.
   const format = options.format ?? (options.sheet === undefined ? undefined : 'xlsx');
   const take = (source: typeof given): Promise<Sample> => takeSample({ ...options, format, source }, registry);
   const { sample, pages } = await sampleWithPages(given, take).catch((error: unknown) => {
     const { kind, message } = asFault(error);
-    throw new Fault(kind, redactor(secrets)(message));
+    throw new Fault(kind, redact(message));
   });
   const formats = [...new Set(sample.layouts.map(({ format }) => format))];
   const { setting, records } = formatOf(sample, format);
@@ -136,7 +137,7 @@ export async function proposePipeline(place: string, options: ProposalOptions, r
           'No field named like an id was unique. This one changes when a record changes or moves, so each run rebuilds the collection.',
         ],
   });
-  const notices = [...sample.notices, ...doubts];
+  const notices = [...sample.notices, ...doubts].map(redact);
   return {
     name,
     text,

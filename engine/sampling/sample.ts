@@ -23,6 +23,7 @@ export interface Request extends Answers {
   source: Record<string, unknown>;
   directory: string;
   format?: string | undefined;
+  signal?: AbortSignal | undefined;
 }
 
 export interface Sample {
@@ -56,7 +57,7 @@ export async function takeSample(request: Request, registry: Registry): Promise<
 }
 
 async function read(
-  { source, directory, format, encoding }: Request,
+  { source, directory, format, encoding, signal }: Request,
   registry: Registry,
   found: Findings,
 ): Promise<Sample> {
@@ -81,8 +82,10 @@ async function read(
   }
 
   const stop = new AbortController();
+  const stopped = signal ? AbortSignal.any([signal, stop.signal]) : stop.signal;
   try {
-    for await (const batch of pipeline.source.peek({ ...reading, file: startOf }, stop.signal)) {
+    for await (const batch of pipeline.source.peek({ ...reading, file: startOf }, stopped)) {
+      stopped.throwIfAborted();
       for (const notice of batch.notices ?? []) notices.add(notice);
       for (const row of batch.rows) {
         if (row.record) addTo(columns, row.record);

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
-import { proposeForTable } from '../../cli/tables/propose.ts';
+import { proposeForTable } from '../../api/init/table.ts';
 import { folder, penstock, run } from '../support/cli.ts';
 import { DATABASES, testDatabase } from '../support/databases.ts';
 import { previewOf } from '../support/preview.ts';
@@ -17,8 +17,8 @@ describe.each(DATABASES)('%s', (kind) => {
         ? text.replaceAll('"', '`').replaceAll('TIME6', 'datetime(6)')
         : text.replaceAll('TIME6', 'timestamptz');
     await database.query(own(definitions));
-    const propose = async (table, { url = database.url, key = undefined } = {}) => {
-      const proposal = await proposeForTable(url, { name: 'shop', directory: '.', table, key });
+    const propose = async (table, { url = database.url, key = undefined, query = undefined } = {}) => {
+      const proposal = await proposeForTable(url, { name: 'shop', directory: '.', table, key, query });
       return { ...proposal, sql: parse(proposal.text).source.sql };
     };
     return { ...database, query: (text) => database.query(own(text)), propose };
@@ -69,6 +69,21 @@ describe.each(DATABASES)('%s', (kind) => {
     ]);
   });
 
+  test('a query gives a pipeline with its own columns, and is asked for its key', async () => {
+    const { propose, url } = await tables(`
+      create table product (sku int primary key, price decimal(8, 2), updated_at TIME6);
+      insert into product values (1, 20, '2026-01-31 08:00:00.123456')`);
+    const query = 'select sku as id, price, updated_at from product order by sku;';
+    const { text, sql } = await propose(undefined, { query });
+    expect([sql.query, sql.key, sql.changed]).toEqual([query, 'id', undefined]);
+    expect(parse(text).sinks.search.solr.fields).toEqual({ price: 'double', updated_at: 'date' });
+    vi.stubEnv('SHOP_PASSWORD', new URL(url).password);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    expect((await previewOf(text)).records).toMatchObject([{ id: 1, price: 20 }]);
+    await expect(propose(undefined, { query: 'select sku from product' })).rejects.toThrow(/--key\. It has sku/);
+    await expect(propose('product', { query })).rejects.toThrow('not both');
+  });
+
   test('changed is only a column that should move with every update', async () => {
     const cases = {
       'created_at TIME6, price_updated_at TIME6, deleted_at TIME6, updated_by int, modified boolean': undefined,
@@ -90,7 +105,9 @@ describe.each(DATABASES)('%s', (kind) => {
     const { propose, url, name } = await tables(`
       create table product (code varchar(9) unique, sku varchar(9) not null unique);
       create table visit (at_ int, who text); create view seen as select * from visit`);
-    await expect(propose(undefined)).rejects.toThrow(/--table\. There are:\n {2}product\n {2}seen\n {2}visit/);
+    await expect(propose(undefined)).rejects.toThrow(
+      /--table, or give --query\. There are:\n {2}product\n {2}seen\n {2}visit/,
+    );
     await expect(propose('prodcut')).rejects.toThrow('Did you mean "product"?');
     await expect(propose('visit')).rejects.toThrow(/visit has no primary key.*--key\. It has at_, who/);
     await expect(propose('seen', { key: ['whom'] })).rejects.toThrow('seen has no column whom');

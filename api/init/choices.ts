@@ -20,7 +20,8 @@ function listing(tables: Table[]): string {
 }
 
 export function tableNamed(wanted: string | undefined, tables: Table[]): Table {
-  if (wanted === undefined) throw new Fault('pipeline', `Name a table with --table.${listing(tables)}`);
+  if (wanted === undefined)
+    throw new Fault('pipeline', `Name a table with --table, or give --query.${listing(tables)}`);
   for (const fold of [(name: string) => name, (name: string) => name.toLowerCase()]) {
     const found = tables.filter((table) =>
       [shown(table), table.sql, `${table.schema}.${table.name}`].map(fold).includes(fold(wanted)),
@@ -32,18 +33,29 @@ export function tableNamed(wanted: string | undefined, tables: Table[]): Table {
   throw new Fault('pipeline', `There is no table "${wanted}" that this user can read.${advice}`);
 }
 
-/** `given` is what `--key` names. */
-export function keyOf(table: Table, columns: TableColumn[], uniqueKeys: string[][], given?: string[]): string[] {
+/** `given` is what `--key` names. With no table, the columns are a query's. */
+export function keyOf(
+  table: Table | undefined,
+  columns: TableColumn[],
+  uniqueKeys: string[][],
+  given?: string[],
+): string[] {
   const names = columns.map(({ name }) => name);
   const unknown = given?.find((name) => !names.includes(name));
   if (unknown !== undefined)
-    throw new Fault('pipeline', `${shown(table)} has no column ${unknown}. It has ${names.join(', ')}.`);
+    throw new Fault(
+      'pipeline',
+      `${table ? shown(table) : 'The query'} has no column ${unknown}. It has ${names.join(', ')}.`,
+    );
   const fit = new Set(columns.filter((one) => !one.isNullable && one.kind !== 'other').map(({ name }) => name));
   const key = given ?? uniqueKeys.find((one) => one.every((name) => fit.has(name)));
   if (key) return key;
+  const lack = table
+    ? `${shown(table)} has no primary key or unique index of numbers, texts, UUIDs or dates that cannot be null`
+    : 'The query has no column named id';
   throw new Fault(
     'pipeline',
-    `${shown(table)} has no primary key or unique index of numbers, texts, UUIDs or dates that cannot be null. Name the columns that tell its rows apart with --key. It has ${names.join(', ')}.`,
+    `${lack}. Name the columns that tell its rows apart with --key. It has ${names.join(', ')}.`,
   );
 }
 
