@@ -7,6 +7,7 @@ import type { Checkpoint } from '../core/protocol.ts';
 import { type Ledger, mergeNotices, NO_FIGURES, newLedger, plusUnit, type Report, reportOf } from '../core/report.ts';
 import type { SinkFigures } from '../core/sink.ts';
 import type { Storage } from '../core/storage.ts';
+import type { Reached } from './delivery/reach.ts';
 import { stateOf } from './delivery/unit.ts';
 import type { PastRun } from './history.ts';
 import { approvalKey, runFolder } from './store-layout.ts';
@@ -24,6 +25,8 @@ export interface UnitNote {
   unit: number;
   checkpoint: Checkpoint | undefined;
   sinks: Record<string, Taken>;
+  /** Set where the routes may overlap. */
+  reached?: Reached | undefined;
   /** Its writers were still at work, and may have sent more. */
   open: boolean;
 }
@@ -61,17 +64,26 @@ export async function unitNotes(store: Storage, runId: string, from = 0): Promis
   return notes.filter((note): note is UnitNote => note !== undefined && note.unit >= from);
 }
 
+function inNoDestination({ checkpoint, sinks, reached }: Omit<UnitNote, 'unit'>): number {
+  if (checkpoint === undefined) return 0;
+  const holding = Object.entries(sinks).filter(([, { direct, figures }]) => direct && figures);
+  if (reached === undefined)
+    return Math.max(
+      holding.reduce((left, [, { accepted }]) => left - accepted, checkpoint.counts.delivered),
+      0,
+    );
+  const lost = reached.filter(([routes]) => !holding.some(([name]) => routes.includes(name)));
+  return lost.reduce((sum, [, count]) => sum + count, 0);
+}
+
 /** Adds to a ledger, which counts these units already, what has become of their records without a publication. */
 export function withUnpublished(tally: Ledger, units: Omit<UnitNote, 'unit'>[]): Ledger {
   const sinks = { ...tally.sinks };
   let discarded = 0;
-  for (const { checkpoint, sinks: taken } of units) {
-    let reached = 0;
-    for (const [name, { accepted, direct, figures }] of Object.entries(taken)) {
+  for (const unit of units) {
+    for (const [name, { figures }] of Object.entries(unit.sinks))
       sinks[name] = plus(sinks[name] ?? NO_FIGURES, figures ?? {});
-      if (direct && figures) reached += accepted;
-    }
-    discarded += Math.max((checkpoint?.counts.delivered ?? 0) - reached, 0);
+    discarded += inNoDestination(unit);
   }
   const unsure = units.flatMap(({ open, sinks }) => Object.keys(sinks).filter((name) => open && sinks[name]?.figures));
   const notices = [...new Set(unsure)].map(

@@ -5,6 +5,7 @@ import { isNumeric } from '../../core/numbers.ts';
 import { type Fields, isNested, keySource } from '../../core/records.ts';
 import type { Shape } from '../../core/shape.ts';
 import type { BatchStep } from '../../core/step.ts';
+import { mayOverlap } from '../delivery/reach.ts';
 import type { Flow, Route, Stage } from '../pipeline/flow.ts';
 import { hasTrail, mark } from '../watchdog.ts';
 import { FunctionBuilder } from './builder.ts';
@@ -130,6 +131,7 @@ export class Segment {
     const matches = routes.map(
       ({ when, stage }) => when && guarded(`${stage}.when`, when.reads, () => code.evaluate(when)).code,
     );
+    if (mayOverlap(this.flow)) code.line('$router.beginRouting();');
     for (const [at, route] of routes.entries()) {
       const wanted = route.otherwise ? `!(${matches.filter(Boolean).join(' || ') || false})` : (matches[at] ?? true);
       code.line(`if (${wanted} && $router.open[${at}] !== undefined) {`);
@@ -147,6 +149,7 @@ export class Segment {
   private deliver(code: FunctionBuilder, route: Route, id = '$id'): void {
     const index = this.indexOf(route);
     this.enter(code, route.stage, route.reads);
+    if (mayOverlap(this.flow)) code.line(`$router.arrive(${index});`);
     code.line('$reached = true; try {');
     if (route.sink?.needsId)
       code.line(`if (${id} === undefined) throw new Error(${JSON.stringify(this.missingId())});`);

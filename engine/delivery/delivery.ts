@@ -8,6 +8,7 @@ import type { Redact } from '../pipeline/redact.ts';
 import { type FieldsSeen, FieldWatch } from './field-watch.ts';
 import { Tracked } from './item.ts';
 import type { Outlet } from './outlet.ts';
+import type { Reached } from './reach.ts';
 import type { Rejected } from './rejects.ts';
 import { resend } from './resend.ts';
 import { Router } from './router.ts';
@@ -20,6 +21,8 @@ export type Memory = {
   notices: string[];
   fields: FieldsSeen;
   tombstones?: TombstoneMemory | undefined;
+  /** Of the records that its checkpoint counts. */
+  reached?: Reached | undefined;
 };
 
 interface DeliveryOptions {
@@ -47,7 +50,7 @@ export class Delivery {
     this.watch = new FieldWatch(memory?.fields);
     this.context = context;
     const tombstones = flow.tombstones && new Tombstones(flow, memory?.tombstones);
-    this.router = new Router(flow, outlets, this.watch, context, before, tombstones);
+    this.router = new Router(flow, outlets, this.watch, context, before, tombstones, before && memory?.reached);
     this.rejectRouter = flow.rejects && new Router(flow.rejects, outlets, new FieldWatch(), context);
     this.outlets = [...outlets.values()];
     this.redact = redact;
@@ -75,6 +78,7 @@ export class Delivery {
       notices: this.notices,
       fields: { ...this.watch.seen },
       tombstones: this.router.tombstones?.memory,
+      reached: this.router.reached,
     };
   }
 

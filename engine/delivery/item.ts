@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Fields, Item, Row } from '../../core/records.ts';
+import type { Reach } from './reach.ts';
 
 /** An item, with what the ledger needs to know of it. */
 export class Tracked implements Item {
@@ -12,6 +13,8 @@ export class Tracked implements Item {
   readonly whole: Tracked | undefined;
   /** Of such a record: a sink took it, or refused it. */
   reached = false;
+  /** Set where routes may overlap. */
+  reach: Reach | undefined;
 
   constructor(record: Fields, row: Row, lane: string, part: string, id?: string, whole?: Tracked) {
     this.record = record;

@@ -12,6 +12,7 @@ import { reasonOf, runBatchStep } from './batch-step.ts';
 import type { FieldWatch } from './field-watch.ts';
 import { Tracked } from './item.ts';
 import type { Outlet } from './outlet.ts';
+import { mayOverlap, Reach, type Reached, RouteSet } from './reach.ts';
 import { Rejects } from './rejects.ts';
 import type { Tombstones } from './tombstones.ts';
 
@@ -35,6 +36,9 @@ export class Router {
   /** The records that wait for a batch step. */
   waiting: Tracked[] = [];
   readonly tombstones: Tombstones | undefined;
+  /** That of the record in hand, once it has come to the routes. Only where those may overlap. */
+  private ownReach: Reach | undefined;
+  private readonly noRoutes: RouteSet | undefined;
   private readonly flow: Flow;
   private readonly context: StepContext;
   /** By route: the copies that wait for its own steps. */
@@ -55,7 +59,9 @@ export class Router {
     context: StepContext,
     before?: Checkpoint,
     tombstones?: Tombstones,
+    reached?: Reached,
   ) {
+    this.noRoutes = mayOverlap(flow) ? RouteSet.of(flow, reached) : undefined;
     this.tombstones = tombstones;
     this.flow = flow;
     this.context = context;
@@ -74,6 +80,10 @@ export class Router {
   /** Records that have come out of each step in the pipeline's own file. */
   get steps(): number[] {
     return this.flow.stepEnds.map((end) => this.passed[end - 1] ?? this.counts.read);
+  }
+
+  get reached(): Reached | undefined {
+    return this.noRoutes?.reached(this.flow);
   }
 
   /** Rows in a `lane` have their `seq` already. Others get theirs from `seq` on. */
@@ -98,7 +108,19 @@ export class Router {
   }
 
   item(record: Fields | undefined, id?: string): Tracked {
-    return new Tracked(record as Fields, this.row(), this.rowLane, this.part, id, this.whole);
+    const item = new Tracked(record as Fields, this.row(), this.rowLane, this.part, id, this.whole);
+    item.reach = this.ownReach;
+    return item;
+  }
+
+  /** The record in hand has passed the flow's own steps. */
+  beginRouting(): void {
+    this.ownReach = this.noRoutes && new Reach(this.noRoutes);
+  }
+
+  /** It is about to be given to this route. */
+  arrive(route: number): void {
+    (this.whole ? this.whole.reach : this.ownReach)?.add(route);
   }
 
   /** Rejects a record that has reached no sink. */
@@ -188,6 +210,7 @@ export class Router {
     if (cut) this.waiting.push(this.item({}));
     else if (route) this.deliverTombstone(route);
     else {
+      this.beginRouting();
       this.whole = this.item({});
       this.counts.filtered++;
       for (const [at, own] of this.flow.routes.entries()) {
@@ -204,6 +227,7 @@ export class Router {
       const id = this.tombstones?.idFor(route, this.item({}));
       if (id === undefined) return;
       this.reach();
+      this.arrive(at);
       this.outlets[at]?.take(this.item({}, id));
     } catch (error) {
       this.refuse(at, route.stage, error);
@@ -279,6 +303,7 @@ export class Router {
       this.rejects.add(whole, stage, reason, [name]);
       this.counts.rejected++;
       this.counts.delivered--;
+      whole.reach?.end();
     } else if (!reject.sinks?.includes(name)) {
       reject.sinks?.push(name);
       if (reject.reason !== reason) reject.reason += `; ${stage}: ${reason}`;

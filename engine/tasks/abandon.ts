@@ -116,7 +116,7 @@ function finalLedger(
         if (published.includes(name)) taken.figures = {};
         else if (recovered.includes(name)) taken.figures = { written: taken.accepted };
       }
-      return { checkpoint: at === 0 ? checkpoint : undefined, sinks, open: false };
+      return { checkpoint: at === 0 ? checkpoint : undefined, sinks, reached: state.memory?.reached, open: false };
     }),
   );
   const sinks = Object.fromEntries(names.map((name) => [name, before.sinks[name] ?? NO_FIGURES]));

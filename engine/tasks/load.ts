@@ -55,7 +55,12 @@ export function unitOptions(
 /** For a unit of the source's records, which counts in the ledger. */
 export function noting(job: Job, unit: number): UnitOptions['note'] {
   return (checkpoint, state, open) =>
-    noteUnit(job.store, job.run.id, { unit, checkpoint, sinks: takenBy(job, checkpoint, state), open }, job.stream);
+    noteUnit(
+      job.store,
+      job.run.id,
+      { unit, checkpoint, sinks: takenBy(job, checkpoint, state), reached: state.memory?.reached, open },
+      job.stream,
+    );
 }
 
 /** The groups of the aggregates that are small enough for the workflow to hold. */

@@ -158,6 +158,19 @@ describe('a run that fails', () => {
     ]);
   });
 
+  it('counts as delivered only the records that some destination has, where routes overlap', async () => {
+    const sinks = {
+      a: { log: {}, when: 'r.n < 100' },
+      b: { log: {}, when: 'r.n < 200' },
+      out: { file: { path: 'out' } },
+    };
+    const { file } = project({ ...pipeline, sinks }, { 'in.jsonl': jsonLines(records) });
+    expect(JSON.parse((await penstock(['run', file, '--json'])).stdout)).toMatchObject({
+      delivered: 150,
+      discarded: 600,
+    });
+  });
+
   it('as it publishes tells which sinks have', async () => {
     const sinks = { out: { file: { path: 'out' } }, late: { file: { path: 'late', partition: { all: '"a"' } } } };
     const { file, dir } = project(

@@ -1,7 +1,9 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { newLedger } from '../../core/report.ts';
 import { Delivery } from '../../engine/delivery/delivery.ts';
 import { Outlet } from '../../engine/delivery/outlet.ts';
+import { withUnpublished } from '../../engine/trail.ts';
 import { jsonLines } from '../support/cli.ts';
 import { open, previewOf } from '../support/preview.ts';
 
@@ -224,4 +226,57 @@ describe('preview', () => {
     const { records, cut } = await previewOf({ steps: [{ filter: 'r.n' }] }, files, 2);
     expect([records, cut]).toEqual([[{ n: 1 }, { n: 2 }], true]);
   });
+});
+
+it('tells which records no published sink has, through overlapping routes, refusals and a retry', async () => {
+  const sinks = {
+    a: { ...log, when: 'r.n % 2' },
+    b: {
+      ...log,
+      when: 'r.n % 3',
+      steps: [{ filter: 'r.n % 5' }, { set: { parts: '[1, 2]' } }, { explode: 'r.parts' }],
+    },
+    c: { ...log, steps: [{ filter: 'r.n % 7' }] },
+    d: { ...log, otherwise: true },
+  };
+  const pipeline = await open({ source: { file: { path: 'in' } }, sinks, id: 'r.n' });
+  const flow = await pipeline.flow();
+  const names = Object.keys(sinks);
+  const scenario = [fc.array(fc.array(fc.nat(1000)), { maxLength: 3 }), fc.subarray(names)] as const;
+  const property = fc.asyncProperty(...scenario, async (attempts, kept) => {
+    const [held, refused] = [new Set(), new Set()];
+    const writer = (name, at) => ({
+      limits: { records: 3, bytes: 1000, concurrency: 2 },
+      encode: ({ row, id }) => ({ size: 1, row, isBad: parseInt(id, 10) % 11 === at }),
+      send: async (entries) =>
+        entries.flatMap(({ row, isBad }, index) => {
+          if (isBad || kept.includes(name)) (isBad ? refused : held).add(row);
+          return isBad ? [{ index, reason: 'no' }] : [];
+        }),
+    });
+    const outlets = new Map(names.map((name, at) => [name, new Outlet(writer(name, at), (write) => write())]));
+    let [before, memory] = [];
+    for (const numbers of attempts) {
+      const delivery = new Delivery({
+        flow,
+        outlets,
+        redact: String,
+        context: { signal: new AbortController().signal },
+        before,
+        memory,
+      });
+      const text = JSON.stringify(numbers.map((n) => ({ n })));
+      await delivery.accept({ rows: pipeline.reading(flow.need).message({ name: 'a.json' }, Buffer.from(text)) });
+      await delivery.settle();
+      [before, memory] = [{ counts: delivery.counts, steps: [] }, delivery.memory];
+    }
+    const taken = [...outlets].map(([name, { accepted }]) => [
+      name,
+      { accepted, direct: true, figures: kept.includes(name) ? {} : undefined },
+    ]);
+    const unit = { checkpoint: before, sinks: Object.fromEntries(taken), reached: memory?.reached };
+    const { counts } = withUnpublished({ ...newLedger(), ...(before && { counts: before.counts }) }, [unit]);
+    expect(counts.delivered).toBe(held.difference(refused).size);
+  });
+  await fc.assert(property, { seed: 18 });
 });
