@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
+import { isMainThread } from 'node:worker_threads';
 import type { Connectors, Registry } from '../../core/connector.ts';
 import { asFault, Fault } from '../../core/faults.ts';
 import { LIMITS } from '../../core/limits.ts';
@@ -9,6 +10,7 @@ import { importModule } from './modules.ts';
 import { connectorsOf, ROLES } from './plugin-shape.ts';
 import { redactor } from './redact.ts';
 import type { Choice } from './schema.ts';
+import { tryLoading } from './trial-load.ts';
 import type { YamlFile } from './yaml-file.ts';
 
 export interface LoadedPlugin {
@@ -39,7 +41,9 @@ export async function loadPlugins(
     try {
       if (names.indexOf(name) < at) throw new Error(`${name} is listed twice.`);
       code = pinned?.[at] ?? (await bundlePlugin(name, resolve(directory)));
-      const adds = connectorsOf(name, await importModule(name, placed(code, directory), LIMITS.pluginLoadMs));
+      const [module, limitMs] = [placed(code, directory), LIMITS.pluginLoadMs];
+      if (isMainThread) await tryLoading(name, module, limitMs);
+      const adds = connectorsOf(name, await importModule(name, module, limitMs));
       refuseClashes(name, adds, registry, plugins);
       plugins.push({ name, code, adds });
       registry = withConnectors(registry, builtIn.adopt?.(adds) ?? adds);

@@ -77,9 +77,12 @@ describe('a plug-in that cannot be used is a mistake in the file, at its line', 
     await expect(open({ ...usual, sinks: { out: { a: {} } } }, adds)).rejects.toThrow('does not make one of the sinks');
   });
 
-  test('one that never loads, and one that throws a secret', async () => {
-    vi.spyOn(LIMITS, 'pluginLoadMs', 'get').mockReturnValueOnce(250);
-    await expect(open(usual, { 'p.ts': 'await new Promise(() => {})' })).rejects.toThrow('./p.ts did not end within');
+  test('one that waits, spins or exits as it loads, and one that throws a secret', async () => {
+    for (const code of ['await new Promise(() => {})', 'for (;;);', 'await 0; for (;;);']) {
+      using _ = vi.spyOn(LIMITS, 'pluginLoadMs', 'get').mockReturnValue(250);
+      await expect(open(usual, { 'p.ts': code })).rejects.toThrow('./p.ts did not end within');
+    }
+    await expect(open(usual, { 'p.ts': 'process.exit(3)' })).rejects.toThrow('ended its thread, with status 3');
     vi.stubEnv('ACME', 'open sesame');
     await expect(open(usual, { 'p.ts': 'throw new Error(process.env.ACME)' })).rejects.toThrow('loaded: ${env.ACME}');
   });
