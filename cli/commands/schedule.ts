@@ -1,8 +1,11 @@
 import { resolve } from 'node:path';
+import { registry } from '../../connectors/registry.ts';
 import { connect } from '../../control/client.ts';
 import { describeSchedule, putSchedule, removeSchedule } from '../../control/schedules.ts';
 import { Fault } from '../../core/faults.ts';
 import { suggest } from '../../engine/nearest.ts';
+import { readPipelineFile } from '../../engine/pipeline/catalog.ts';
+import { assertRunnable } from '../../engine/pipeline/open.ts';
 import { readyTemporal } from '../local.ts';
 import { answer, type Options } from '../output.ts';
 import { headOf } from '../target.ts';
@@ -20,6 +23,7 @@ export default async function schedule(
       'pipeline',
       `${path}: schedule.params.${unknown} is not under params.${suggest(unknown, Object.keys(params))}`,
     );
+  if (wanted && !options.remove) await assertRunnable(await readPipelineFile(path), wanted.params ?? {}, registry);
   const scheduled = { pipeline: name, path: resolve(path) };
   const client = await connect(await readyTemporal());
   if (options.remove || !wanted) {

@@ -18,6 +18,7 @@ import { mark } from '../watchdog.ts';
 import type { Assets } from './assets.ts';
 import { placed } from './bundle.ts';
 import type { Asset, Definition } from './definition.ts';
+import { refuseEndlessTimeout } from './endless.ts';
 import { environmentSecrets } from './environment.ts';
 import { compileFlow, type Flow } from './flow.ts';
 import { importModule } from './modules.ts';
@@ -68,8 +69,7 @@ export class Pipeline {
     const { settings, registry } = definition;
     const { places } = surroundings;
     pipeline.source = await pipeline.make(registry.sources, settings.source, ['source']);
-    if (settings.timeout !== undefined && pipeline.source.kind === 'stream' && pipeline.source.endless)
-      throw definition.file.fault(['timeout'], 'the source never ends, so no run could meet it.');
+    refuseEndlessTimeout(definition, pipeline.source);
     const { storage: remote, timestamps } = pipeline.source;
     pipeline.inputs = new Inputs(
       { ...places, remote },

@@ -11,6 +11,7 @@ import { pathOf } from '../ownership/location.ts';
 import { defaultOwner } from '../ownership/tags.ts';
 import { findPipeline } from '../pipeline/catalog.ts';
 import { nextRuns } from '../pipeline/chain.ts';
+import { refuseEndlessTotals } from '../pipeline/endless.ts';
 import { readsOnlyNew } from '../pipeline/incremental.ts';
 import { notifyOf } from '../pipeline/notify.ts';
 import { openFile } from '../pipeline/open.ts';
@@ -126,13 +127,11 @@ async function trySinks({ sinks, redact }: Pipeline): Promise<{ destinations: st
 }
 
 function planAggregates({ definition, source }: Pipeline, replay: boolean): Record<string, AggregatePlan> {
+  refuseEndlessTotals(definition, source);
   const { aggregates, sinks } = definition.settings;
   const plans = Object.entries(aggregates).map(([name, settings]): [string, AggregatePlan] => {
     const windowed = isWindowed(settings);
     const emits = Object.values(sinks).some(({ from }) => from === name);
-    if (emits && !windowed && source.kind === 'stream' && source.endless) {
-      throw definition.file.fault(['aggregates', name], 'the source never ends, so this needs every or size.');
-    }
     const values = Object.entries(settings.values).map(([field, value]) => [field, operationOf(value)[0]]);
     // The totals of a replay cover only the rejects, and must not replace those of the feed.
     return [
