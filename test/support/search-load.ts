@@ -35,7 +35,7 @@ let runs = 0;
  */
 export async function loadInto(settings, units, options = {}) {
   const { key = 'id', stream = false, owner = 'owner', replays, beforePublish, onSend } = options;
-  const root = await mkdtemp(join(tmpdir(), 'penstock-search-'));
+  const root = options.store ?? (await mkdtemp(join(tmpdir(), 'penstock-search-')));
   const run = {
     id: `20270102T${String(++runs).padStart(6, '0')}-${randomUUID().slice(0, 8)}`,
     pipeline: 'test',
@@ -49,7 +49,7 @@ export async function loadInto(settings, units, options = {}) {
     partial: stream,
     tag,
     store: new DiskStorage(root),
-    scratch: 'scratch',
+    scratch: `runs/${run.id}`,
     cache: 'cache',
     keptBy: (id) => `kept/${id}`,
   };
@@ -150,6 +150,6 @@ export async function loadInto(settings, units, options = {}) {
     await sink.abandon(scope, plan).catch(() => {});
     throw error;
   } finally {
-    await rm(root, { recursive: true, force: true });
+    await rm(options.store ? join(root, 'runs') : root, { recursive: true, force: true });
   }
 }

@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { folder } from './cli.ts';
 import { loadInto } from './search-load.ts';
 import { uniqueName } from './solr.ts';
 
@@ -133,7 +134,7 @@ function updates(engine) {
 }
 
 function deletes(engine) {
-  test('a stream that repeats an update and a later delete after a crash rejects what it did at first', async () => {
+  test('a stream that repeats an update and a later delete after a crash or in its next run rejects what it did at first', async () => {
     const { catalogue, prices, documents } = newIndex(engine, { fields: { title: 'string', price: 'double' } });
     await catalogue([products(3)]);
     const [set, gone] = [(id) => ({ id, price: 1 }), (id) => ({ id, op: 'D' })];
@@ -143,6 +144,13 @@ function deletes(engine) {
     const { rejects } = await prices([records], { delete: isDelete }, options);
     expect(rejects.map(({ id }) => id)).toEqual(['none', 'p001']);
     expect(await documents()).toEqual([products(3)[2]]);
+
+    // A run that ends before it publishes leaves its round to the next.
+    await catalogue([products(3)]);
+    const own = { stream: true, batch: 3, store: folder() };
+    const beforePublish = () => Promise.reject(new Error('terminated'));
+    await expect(prices([records], { delete: isDelete }, { ...own, beforePublish })).rejects.toThrow('terminated');
+    expect((await prices([records], { delete: isDelete }, own)).rejects).toEqual(rejects);
   });
 
   test('a delete takes its place among the writes of its id, and maxDelete refuses too many before any goes', async () => {

@@ -1,6 +1,7 @@
 import type { PublishContext } from '../../../../core/sink.ts';
 import { RunWriter } from '../../../notes/runs.ts';
 import type { Driver } from '../driver.ts';
+import { forgetErasedBefore } from '../erased-updates.ts';
 import { withChannel } from '../fence/channel.ts';
 import { WRITTEN } from '../ids/fates.ts';
 import { placeOf } from '../ids/winners.ts';
@@ -16,6 +17,7 @@ export async function proveRound(driver: Driver, context: PublishContext): Promi
   const spools = spoolsOf(scope, outputs);
   const unit = outputs[0]?.unit ?? 0;
   await removeSpoolsBefore(scope, unit);
+  if (plan.mode === 'update') await forgetErasedBefore(scope, unit);
   if (spools.length === 0) return void (await driver.commit(plan, true));
   const folder = `${spoolFolder(scope, unit)}/review-${attempt.token}`;
 
