@@ -37,8 +37,16 @@ export function shareText(share: Share): string {
   return 'count' in share ? String(share.count) : `${share.percent}%`;
 }
 
-/** Why the rejects fail the run, if they do. A share is judged only once the input has `ended`. */
-export function tooManyRejects(counts: Counts, max: Share | undefined, ended: boolean): string | undefined {
+/**
+ * Why the rejects fail the run, if they do. A share is judged only once the input has `ended`. Of a run that read
+ * `changesOnly`, the rows that it left out were delivered before.
+ */
+export function tooManyRejects(
+  counts: Counts,
+  max: Share | undefined,
+  ended: boolean,
+  changesOnly = false,
+): string | undefined {
   const { rejected, delivered } = counts;
   const total = counts.read + counts.expanded;
   const figures = `${rejected} of ${total} records were rejected`;
@@ -47,7 +55,7 @@ export function tooManyRejects(counts: Counts, max: Share | undefined, ended: bo
     return `${figures}, more than rejects.max (${shareText(max)}).`;
   }
   if (!ended || rejected === 0) return undefined;
-  if (delivered === 0) return `${figures}, and none was delivered.`;
+  if (delivered === 0 && !changesOnly) return `${figures}, and none was delivered.`;
   return rejected > 10 && exceeds(rejected, total, { percent: 5 })
     ? `${figures}, more than 5%. Set rejects.max to allow it.`
     : undefined;

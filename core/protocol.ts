@@ -198,7 +198,7 @@ export interface Tasks {
   refuse(args: Beginning & Pick<Report, 'status' | 'error'>): { report: Report; notify: Notify | undefined };
   /** Calls the pipeline's webhook, if it asks for the event. */
   send(args: Notification & { link?: string | undefined; key: string }): undefined;
-  fetch(args: { run: Run }): { key: string; label: string };
+  fetch(args: { run: Run }): { key: string; label: string; changesOnly?: boolean };
   unzip(args: { run: Run; key: string }): Manifest;
   prepare(args: { run: Run; manifest?: Manifest }): {
     plans: Plans;

@@ -28,7 +28,7 @@ export async function ingestFiles(state: Planned): Promise<Report> {
 
   state.loadingSince ??= Date.now();
   const loaded = await runPass(state, { kind: 'load', manifest });
-  checkRejects(state, true);
+  checkRejects(state, true, fetched.changesOnly);
 
   setPhase(state, 'finish');
   const receipts = [loaded, ...(await emitAggregates(state, loaded, true))];

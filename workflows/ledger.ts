@@ -40,12 +40,16 @@ export function mergePartials({ plan, merged }: Planned, unit: number, partials:
   }
 }
 
-export function rejectsFailure({ tally, plan }: Planned, ended: boolean): ApplicationFailure | undefined {
-  const why = tooManyRejects(tally.counts, plan.maxRejects, ended);
+export function rejectsFailure(
+  { tally, plan }: Planned,
+  ended: boolean,
+  changesOnly?: boolean,
+): ApplicationFailure | undefined {
+  const why = tooManyRejects(tally.counts, plan.maxRejects, ended, changesOnly);
   return why === undefined ? undefined : ApplicationFailure.nonRetryable(why, TOO_MANY_REJECTS);
 }
 
-export function checkRejects(state: Planned, ended: boolean): void {
-  const failure = rejectsFailure(state, ended);
+export function checkRejects(state: Planned, ended: boolean, changesOnly?: boolean): void {
+  const failure = rejectsFailure(state, ended, changesOnly);
   if (failure) throw failure;
 }

@@ -10,6 +10,7 @@ import type { Reject } from '../../core/records.ts';
 import type { Changes, SinkFigures } from '../../core/sink.ts';
 import { History } from '../history.ts';
 import { findPipeline } from '../pipeline/catalog.ts';
+import { readsChangesOnly } from '../pipeline/incremental.ts';
 import { openFile } from '../pipeline/open.ts';
 import { redactedFault } from '../pipeline/redact.ts';
 import type { Host } from '../tasks/job.ts';
@@ -54,7 +55,8 @@ async function dryRun(host: Host, folder: string, options: DiffOptions): Promise
   const { input, samples, signal } = options;
   const id = newRunId();
   const { registry, dryRuns } = harmless(host.registry, id);
-  const { source, redact } = await openFile(await findPipeline(host, input.pipeline), input.params, registry);
+  const opened = await openFile(await findPipeline(host, input.pipeline), input.params, registry);
+  const { source, redact } = opened;
   if (source.kind === 'stream' || dryRuns.size === 0) {
     const why = dryRuns.size > 0 ? 'reads a stream, and diff needs a whole feed' : 'has no search sink to compare with';
     throw new Fault('pipeline', `${input.pipeline} ${why}. To see its records, use penstock preview.`);
@@ -63,7 +65,9 @@ async function dryRun(host: Host, folder: string, options: DiffOptions): Promise
   const local = new LocalRun({ ...host, registry, store }, options);
   const { pipeline, read, expanded, delivered, filtered, rejected, sinks, notices } = await local.run(id, input);
   const counts = { read, expanded, delivered, filtered, rejected };
-  const refusals = [tooManyRejects(counts, local.plan.maxRejects, true) ?? []].flat();
+  const history = History.of(store, local.plan.run);
+  const changesOnly = await readsChangesOnly(opened, history, id);
+  const refusals = [tooManyRejects(counts, local.plan.maxRejects, true, changesOnly) ?? []].flat();
   const result: Diff = { pipeline, ...counts, sinks: {}, refusals, rejects: [], notices };
   for (const [name, dry] of dryRuns) {
     const changes = await dry.changes(samples, signal).catch((error: unknown) => {
@@ -72,7 +76,7 @@ async function dryRun(host: Host, folder: string, options: DiffOptions): Promise
     notices.push(...dry.notices);
     result.sinks[name] = { ...(sinks[name] as SinkFigures), ...changes };
   }
-  for await (const rejects of History.of(store, local.plan.run).rejects(id)) {
+  for await (const rejects of history.rejects(id)) {
     const first = rejects.slice(0, samples - result.rejects.length);
     result.rejects.push(...first.map(({ file, line, stage, reason }) => ({ file, line, stage, reason })));
     if (result.rejects.length === samples) break;

@@ -1,5 +1,6 @@
 // Which runs of a pipeline may bring less than the whole feed.
 import type { SplitSource } from '../../core/source.ts';
+import type { History } from '../history.ts';
 import type { Pipeline } from './pipeline.ts';
 
 export const changesOf = ({ source }: Pipeline): SplitSource['changes'] =>
@@ -23,3 +24,7 @@ export function needsEveryRow({ sinks, definition: { settings } }: Pipeline): st
 /** Its runs may leave out the rows that have not changed. */
 export const isIncremental = (pipeline: Pipeline): boolean =>
   Boolean(changesOf(pipeline)?.tracked) && needsEveryRow(pipeline) === undefined;
+
+/** Whether this run, which has been planned, does leave them out. */
+export const readsChangesOnly = async (pipeline: Pipeline, history: History, runId: string): Promise<boolean> =>
+  isIncremental(pipeline) && Boolean((await history.find(runId))?.partial);

@@ -8,6 +8,7 @@ import type { Manifest } from '../../core/protocol.ts';
 import type { FetchedFiles, FileSource, SourceFile } from '../../core/source.ts';
 import type { Stored } from '../../core/storage.ts';
 import { historyOf, type Identity } from '../ownership/identity.ts';
+import { readsChangesOnly } from '../pipeline/incremental.ts';
 import { type Bytes, CHECKED_IN_MEMORY } from '../reading/bytes.ts';
 import { expand, passedOverNotice, type Spool } from '../reading/expand.ts';
 import { nameFiles } from '../reading/file-splitter.ts';
@@ -70,7 +71,11 @@ export const fetch: Task<'fetch'> = async (job, _, attempt) => {
         : source.plan(job.scope(), attempt, remembered),
     );
     await job.saveList(key, { plan, notices });
-    return { key, label: 'no files' };
+    return {
+      key,
+      label: 'no files',
+      ...((await readsChangesOnly(job.pipeline, job.history, job.run.id)) && { changesOnly: true }),
+    };
   }
   const reading = job.pipeline.reading({ ...NOTHING, closed: false });
   const { files, doubt }: FetchedFiles = replays

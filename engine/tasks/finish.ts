@@ -3,6 +3,7 @@ import { messageOf } from '../../core/faults.ts';
 import { type Ledger, mergeNotices, type Report, reportOf } from '../../core/report.ts';
 import { missingFieldNotices } from '../delivery/field-watch.ts';
 import { noteOutstanding } from '../outstanding.ts';
+import { readsChangesOnly } from '../pipeline/incremental.ts';
 import { clearUp, sweep } from '../retention.ts';
 import { approvalKey } from '../store-layout.ts';
 import type { Job, Task } from './job.ts';
@@ -35,8 +36,7 @@ export async function complete(job: Job, publisher: Publisher): Promise<Report> 
     await noteSuccession(job, counts.read + counts.expanded);
     for (const { sink, context } of publisher.sinks) await sink.verify?.(context);
   });
-  const isEmpty =
-    tally.counts.read === 0 && !(job.scope().incremental && (await job.history.find(job.run.id))?.partial);
+  const isEmpty = tally.counts.read === 0 && !(await readsChangesOnly(job.pipeline, job.history, job.run.id));
   const empty = isEmpty ? [job.run.replays ? 'There were no rejects to replay.' : 'The source had no records.'] : [];
   return conclude(job, publisher, { ...tally, notices: mergeNotices(tally.notices, empty) }, { status: 'completed' });
 }

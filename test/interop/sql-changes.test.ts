@@ -108,6 +108,8 @@ test('documents go with their rows when the id is not the key, and stay while th
   expect(await run()).toMatchObject({ read: 2, rejected: 1, sinks: { search: { deleted: 1 } } });
   expect(await run()).toMatchObject({ read: 0, sinks: { search: { deleted: 0 } } });
   expect(await documents()).toContainEqual(expect.objectContaining({ id: 's3', name: 'product 3' }));
+  await database.query(touch("name = 'bad'", 3));
+  expect(await run()).toMatchObject({ status: 'completed', read: 1, rejected: 1 });
   await after('delete from product where id = 3', { deleted: 1 });
 
   await database.query(touch("sku = 's6'", 7));
