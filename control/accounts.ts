@@ -82,6 +82,12 @@ export class Accounts {
     return this.gather([historyOf(this.store, identity)], own, limit, () => true, file.directory);
   }
 
+  /** However old it is. Its outstanding rejects are not counted. */
+  async ofRun(history: History, id: string): Promise<Account | undefined> {
+    const past = await history.withRejects(id);
+    return past && this.ofStored(history, past, undefined);
+  }
+
   async ofWorkflow(workflowId: string, limit: number): Promise<Listing> {
     const { store, client } = this;
     const latest = client && (await describeRun(client.workflow.getHandle(workflowId)));

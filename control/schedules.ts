@@ -85,9 +85,10 @@ export async function putSchedule(
   } catch (error) {
     const { cause } = error as { cause?: { code?: number; details?: string } };
     const invalid = cause?.code === 3 || error instanceof TypeError;
+    // A worker's connection, which the console uses, leaves the details empty.
     throw new Fault(
       invalid ? 'pipeline' : 'permanent',
-      `Temporal refused the schedule: ${cause?.details ?? messageOf(error)}`,
+      `Temporal refused the schedule: ${cause?.details || messageOf(cause ?? error)}`,
     );
   }
 }
@@ -113,7 +114,12 @@ function isSame({ spec, action }: ScheduleDescription, { cron, every, timezone, 
   if (cron === undefined) return calendars.length === 0 && intervals.length === 1 && intervals[0]?.every === every;
   const zone = /TZ=(\S+)/.exec(cron)?.[1] ?? timezone ?? 'UTC';
   if (cron.includes('@every')) return calendars.length === 0;
-  return (spec.timezone || 'UTC') === zone && intervals.length === 0 && isCalendarOf(calendars, cron);
+  try {
+    return (spec.timezone || 'UTC') === zone && intervals.length === 0 && isCalendarOf(calendars, cron);
+  } catch {
+    // A line that would be refused is not the one in force.
+    return false;
+  }
 }
 
 /** The schedule that is in force, held against the file's. Undefined if neither has one. */

@@ -16,6 +16,8 @@ export interface Run {
   owner?: string | undefined;
   /** The hash under which the store holds the pipeline as it was when the run began. */
   pin: string;
+  /** Tells whether a file still has the source, steps and sinks that the run counted. Absent from the runs of 0.1.0. */
+  graph?: string | undefined;
   /** Those that the run was started with. */
   params: Record<string, string>;
   startedAt: string;

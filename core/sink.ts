@@ -144,8 +144,8 @@ export interface DryRun {
   sink: Sink;
   /** Of what it leaves out. */
   notices: string[];
-  /** Once that has published. It gives so many samples of each kind. */
-  changes(samples: number, signal: AbortSignal): Promise<Changes>;
+  /** Once that has published. It gives so many samples of each kind, whose texts have been through `redact`. */
+  changes(samples: number, redact: (text: string) => string, signal: AbortSignal): Promise<Changes>;
 }
 
 export interface SinkFiles {

@@ -64,9 +64,10 @@ export class History {
     return (await this.store.children(historyFolder(this.pipeline))).sort().reverse();
   }
 
-  /** The latest first. */
-  async *runs(): AsyncIterable<PastRun> {
+  /** The latest first; or `only` the one with this id. */
+  async *runs(only?: string): AsyncIterable<PastRun> {
     for (const id of await this.ids()) {
+      if (only !== undefined && id !== only) continue;
       const past = await this.find(id);
       if (past && (await this.includes(past.run))) yield { ...past, report: await this.report(id) };
     }
@@ -74,9 +75,9 @@ export class History {
 
   /** The run with this id; or the latest that had a plan, and is no replay that did not complete. */
   async withRejects(runId?: string): Promise<PastRun | undefined> {
-    for await (const past of this.runs()) {
+    for await (const past of this.runs(runId)) {
       const stands = !past.refused && (past.run.replays === undefined || past.report?.status === 'completed');
-      if (runId === undefined ? stands : past.run.id === runId) return past;
+      if (stands || runId !== undefined) return past;
     }
     return undefined;
   }

@@ -9,7 +9,7 @@ import type { SinkFigures } from '../core/sink.ts';
 import type { Storage } from '../core/storage.ts';
 import type { Reached } from './delivery/reach.ts';
 import { stateOf } from './delivery/unit.ts';
-import type { PastRun } from './history.ts';
+import type { History, PastRun } from './history.ts';
 import { approvalKey, runFolder } from './store-layout.ts';
 
 /** What a sink has been given since it last published. */
@@ -107,8 +107,19 @@ export async function ledgerSoFar(store: Storage, runId: string): Promise<{ tall
   return { tally: units.reduce(add, round?.tally ?? newLedger()), units };
 }
 
-/** The files of rejects that a finite run's units have saved, and that only its end would move into its history. */
-export async function stagedRejects(store: Storage, runId: string): Promise<string[]> {
+/** A finite run's rejects reach its history only when it ends by itself. */
+export const hasStagedRejects = ({ continuous, report }: PastRun): boolean =>
+  !continuous && (!report || report.status === 'terminated');
+
+/** The keys of all the files of rejects that a run has saved so far, in source order. */
+export async function rejectKeys(history: History, past: PastRun): Promise<string[]> {
+  const keys = (await history.rejectFiles(past.run.id)).map(({ key }) => key);
+  for (const key of hasStagedRejects(past) ? await stagedRejects(history.store, past.run.id) : [])
+    if (await history.store.stat(key)) keys.push(key);
+  return keys;
+}
+
+async function stagedRejects(store: Storage, runId: string): Promise<string[]> {
   const notes = (await unitNotes(store, runId)).sort((a, b) => a.unit - b.unit);
   const files = await pMap(
     notes,

@@ -3,6 +3,7 @@ import type { Status } from '../core/attempt.ts';
 import type { FaultKind } from '../core/faults.ts';
 import type { Json } from '../core/json.ts';
 import type { Tasks } from '../core/protocol.ts';
+import type { DiffOptions } from '../engine/diff/diff.ts';
 import type { Catalog } from '../engine/pipeline/catalog.ts';
 import type { Circumstances } from '../engine/tasks/crashes.ts';
 
@@ -45,3 +46,5 @@ export type ToTask = { abort: true } | { persisted: true; failure?: string };
 export type FromThread = FromTask | { thread: number; pulse: Float64Array };
 export type FromProcess = FromTask | { outcome: Outcome };
 export type ToProcess = ToTask | { lease: bigint } | { setup: ThreadSetup; order: Order };
+
+export type DiffOrder = Omit<DiffOptions, 'signal' | 'report'> & { port: MessagePort };

@@ -4,6 +4,8 @@ import { threadId, workerData } from 'node:worker_threads';
 import { registry } from '../connectors/registry.ts';
 import { type Attempt, LOST_TOUCH } from '../core/attempt.ts';
 import { asFault, Fault } from '../core/faults.ts';
+import { withNumbersAsText } from '../core/json.ts';
+import type { Diff } from '../engine/diff/diff.ts';
 import { storeLocation } from '../engine/home.ts';
 import type { PipelineFile } from '../engine/pipeline/catalog.ts';
 import { type Inspection, inspectHere } from '../engine/pipeline/inspect.ts';
@@ -11,7 +13,7 @@ import { IsolationNeeded } from '../engine/tasks/crashes.ts';
 import { TaskRunner } from '../engine/tasks/index.ts';
 import { leaveTrail, mark, pulse } from '../engine/watchdog.ts';
 import { remoteLink } from './link.ts';
-import type { Assignment, FromThread, Outcome, ThreadSetup } from './thread-messages.ts';
+import type { Assignment, DiffOrder, FromThread, Outcome, ThreadSetup } from './thread-messages.ts';
 
 const { catalog, quietStdout, trail } = workerData as ThreadSetup;
 if (quietStdout) process.stdout.write = process.stderr.write.bind(process.stderr);
@@ -38,6 +40,14 @@ export default async function perform(assignment: Assignment): Promise<Outcome> 
 }
 
 export const inspect = (file: PipelineFile): Promise<Inspection> => inspectHere(file, registry);
+
+/** It is stopped by ending the thread. What it waits for is posted to the port. */
+export async function diff({ port, ...options }: DiffOrder): Promise<Diff> {
+  const { diff: dryRun } = await import('../engine/diff/diff.ts');
+  const host = { ...catalog, registry, store: await registry.storage(storeLocation()) };
+  const report: Attempt['report'] = ({ retrying }) => port.postMessage(retrying);
+  return withNumbersAsText(await dryRun(host, { ...options, report, signal: new AbortController().signal }));
+}
 
 function attemptOf({ token, resume, lease, port }: Assignment): Attempt {
   const post = (message: FromThread): void => port.postMessage(message);

@@ -3,7 +3,7 @@ import { registry } from '../../connectors/registry.ts';
 import type { Status } from '../../core/attempt.ts';
 import { toJson } from '../../core/json.ts';
 import type { Changes } from '../../core/sink.ts';
-import { type Diff, diff as dryRun } from '../../engine/diff/diff.ts';
+import { type Diff, diff as dryRun, servicesToCompare } from '../../engine/diff/diff.ts';
 import { storeLocation } from '../../engine/home.ts';
 import { readPipelineFile } from '../../engine/pipeline/catalog.ts';
 import { define } from '../../engine/pipeline/definition.ts';
@@ -24,8 +24,7 @@ export default async function diff(path: string, options: DiffOptions): Promise<
   const { param: params = {}, limit, fresh, force } = options;
   const file = await readPipelineFile(path);
   const definition = await define(file, params, registry);
-  // A stream is refused, and only search sinks are asked.
-  await startLocal([...localServicesOf(definition)].filter((name) => name !== 'kafka' && name !== 'amqp'));
+  await startLocal(servicesToCompare(localServicesOf(definition)));
   const signal = interruption();
   let waiting: Status['retrying'];
   const report = ({ retrying }: Status): void => {

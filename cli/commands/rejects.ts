@@ -1,11 +1,11 @@
 import { registry } from '../../connectors/registry.ts';
 import { Fault } from '../../core/faults.ts';
 import { toJson } from '../../core/json.ts';
-import type { Fields, Reject } from '../../core/records.ts';
+import type { Fields } from '../../core/records.ts';
 import { type History, type PastRun, readRejects } from '../../engine/history.ts';
 import { outstanding } from '../../engine/outstanding.ts';
 import { barToReplay, dueForReplay, replayable } from '../../engine/replayable.ts';
-import { stagedRejects } from '../../engine/trail.ts';
+import { hasStagedRejects, rejectKeys } from '../../engine/trail.ts';
 import { counted, type Options, print, say } from '../output.ts';
 import { pairs } from '../summary.ts';
 import { table } from '../table.ts';
@@ -25,7 +25,7 @@ export default async function rejects(path: string, options: RejectsOptions): Pr
   if (waiting.some(({ report }) => !report)) await (await import('../accounts.ts')).accountsOf(path, 1, registry);
   if (options.replay) return replay(path, history, options);
   const latest = await history.withRejects(options.run);
-  const runs = waiting.length === 0 ? [latest] : latest && isStaged(latest) ? [latest, ...waiting] : waiting;
+  const runs = waiting.length === 0 ? [latest] : latest && hasStagedRejects(latest) ? [latest, ...waiting] : waiting;
   let room = options.limit ?? (options.json ? Number.POSITIVE_INFINITY : 50);
   for (const past of runs) {
     if (!past)
@@ -49,21 +49,13 @@ async function replay(path: string, history: History, { run: id, json, force }: 
   return 0;
 }
 
-const isStaged = ({ continuous, report }: PastRun): boolean =>
-  !continuous && (!report || report.status === 'terminated');
-
-async function* rejectsOf(history: History, past: PastRun): AsyncIterable<Reject[]> {
-  yield* history.rejects(past.run.id);
-  for (const key of isStaged(past) ? await stagedRejects(history.store, past.run.id) : [])
-    if (await history.store.stat(key)) yield await readRejects(history.store, key);
-}
-
 /** Gives their number. */
 async function list(path: string, history: History, past: PastRun, limit: number, { json }: Options): Promise<number> {
   const { id, params } = past.run;
   const rows: Fields[] = [];
   let total = 0;
-  for await (const batch of rejectsOf(history, past)) {
+  for (const key of await rejectKeys(history, past)) {
+    const batch = await readRejects(history.store, key);
     const shown = batch.slice(0, Math.max(limit - total, 0));
     total += batch.length;
     if (json) await print(shown.map((reject) => `${toJson({ ...reject, run: id })}\n`).join(''));

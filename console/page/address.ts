@@ -10,9 +10,14 @@ interface Address {
   query: Query;
 }
 
-export function linkTo(pipeline: string, view = '', query: Query = {}): string {
+/** With its `?`, and without what is empty. */
+export function queryText(query: Query): string {
   const given = new URLSearchParams(Object.entries(query).filter((pair): pair is [string, string] => !!pair[1]));
-  return `#/${encodeURIComponent(pipeline)}/${view}${given.size > 0 ? `?${given}` : ''}`;
+  return given.size > 0 ? `?${given}` : '';
+}
+
+export function linkTo(pipeline: string, view = '', query: Query = {}): string {
+  return `#/${encodeURIComponent(pipeline)}/${view}${queryText(query)}`;
 }
 
 export function useAddress(): Address {

@@ -22,3 +22,14 @@ export function useFocus<Box extends HTMLElement = HTMLDivElement>(): [box: RefO
     },
   ];
 }
+
+/** For a view whose controls come and go by themselves. If one takes the focus along, the selector's match gets it. */
+export function useFallback(selector: string): RefObject<HTMLDivElement | null> {
+  const box = useRef<HTMLDivElement>(null);
+  const before = document.activeElement;
+  useLayoutEffect(() => {
+    if (before?.isConnected === false && document.activeElement === document.body)
+      box.current?.querySelector<HTMLElement>(selector)?.focus({ preventScroll: true });
+  });
+  return box;
+}

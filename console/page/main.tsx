@@ -9,6 +9,7 @@ import { linkTo, useAddress } from './address.ts';
 import { Builder } from './builder/builder.tsx';
 import { Rename } from './create/rename.tsx';
 import { Explore } from './explore/explore.tsx';
+import { Diff } from './runs/diff.tsx';
 import { Overview } from './runs/overview.tsx';
 import { Pipelines } from './runs/pipelines.tsx';
 import { Rejects } from './runs/rejects.tsx';
@@ -16,6 +17,7 @@ import { Rejects } from './runs/rejects.tsx';
 const VIEWS = [
   { path: '', title: 'Overview', View: Overview },
   { path: 'build', title: 'Builder', View: Builder },
+  { path: 'diff', title: 'Diff', View: Diff },
   { path: 'rejects', title: 'Rejects', View: Rejects },
   { path: 'explore', title: 'Explore', View: Explore },
 ] as const;

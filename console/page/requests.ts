@@ -1,4 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
+import { type Query, queryText } from './address.ts';
 
 const token = new URLSearchParams(location.search).get('token');
 
@@ -17,7 +18,8 @@ export async function ask<T>(path: string, body?: unknown, signal?: AbortSignal)
   );
 }
 
-export const about = (pipeline: string, rest = ''): string => `pipelines/${encodeURIComponent(pipeline)}${rest}`;
+export const about = (pipeline: string, rest = '', query: Query = {}): string =>
+  `pipelines/${encodeURIComponent(pipeline)}${rest}${queryText(query)}`;
 
 interface Answer<T> {
   /** The last answer that came, kept through later failures. */
@@ -62,22 +64,22 @@ export function useAnswer<T>(path: string | undefined, body?: unknown, { every =
   };
 }
 
-/** Runs what a button does, and keeps its failure. */
-export function useAction(): {
+/** Runs what a button does. It keeps a failure until the next try, or until `subject`, which it is about, changes. */
+export function useAction(subject?: unknown): {
   busy: boolean;
   error: string | undefined;
   perform(action: () => Promise<unknown>): Promise<void>;
+  dismiss(): void;
 } {
-  const [state, setState] = useState<{ busy: boolean; error: string | undefined }>({ busy: false, error: undefined });
+  const [busy, setBusy] = useState(false);
+  const [error, setError] = useState<string>();
+  const dismiss = (): void => setError(undefined);
+  useEffect(dismiss, [subject]);
   async function perform(action: () => Promise<unknown>): Promise<void> {
-    setState({ busy: true, error: undefined });
-    setState({
-      busy: false,
-      error: await action().then(
-        () => undefined,
-        (error: Error) => error.message,
-      ),
-    });
+    dismiss();
+    setBusy(true);
+    await action().catch(({ message }: Error) => setError(message));
+    setBusy(false);
   }
-  return { ...state, perform };
+  return { busy, error, perform, dismiss };
 }

@@ -1,3 +1,4 @@
+import { pairsOf } from '../../core/start.ts';
 import type { Tree } from '../tree.ts';
 
 export type Branch = Record<string, Tree>;
@@ -29,11 +30,16 @@ export function describe(choice: Tree | undefined): { kind: string; detail: stri
   return { kind, detail: main === undefined ? Object.keys(own).join(', ') : textOf(main) };
 }
 
-/** Shows each parameter's default in place of its placeholder, unless a properties file may override it. */
-export function withDefaults(tree: Tree): Branch {
+/** `market=eu day=2` */
+export const pairs = (params: Record<string, string>): string => pairsOf(params).join(' ');
+
+/** Shows each parameter in place of its placeholder: as given, or its default unless a properties file may override it. */
+export function withParams(tree: Tree, given: Record<string, string> = {}): Branch {
   const { params, properties } = branch(tree);
-  if (properties) return branch(tree);
-  const fill = (text: string): string =>
-    text.replace(/(?<!\$)\$\{([^}]+)\}/g, (whole, name: string) => textOf(branch(params)[name] ?? whole));
+  const fill = (text: string, defaults = properties ? {} : branch(params)): string =>
+    text.replace(/(?<!\$)\$\{([^}]+)\}/g, (whole, name: string) => {
+      const { [name.trim()]: own, ...others } = defaults;
+      return given[name.trim()] ?? (typeof own === 'string' ? fill(own, others) : whole);
+    });
   return branch(JSON.parse(JSON.stringify(tree), (_, value) => (typeof value === 'string' ? fill(value) : value)));
 }

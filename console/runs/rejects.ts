@@ -1,99 +1,94 @@
+import pMap from 'p-map';
 import { messageOf } from '../../core/faults.ts';
-import { fromJson } from '../../core/json.ts';
-import type { Reject } from '../../core/records.ts';
-import { readAll, type Storage } from '../../core/storage.ts';
-import type { History } from '../../engine/history.ts';
+import type { History, PastRun } from '../../engine/history.ts';
 import { outstanding } from '../../engine/outstanding.ts';
 import { historyOfPipeline } from '../../engine/ownership/identity.ts';
 import type { PipelineFile } from '../../engine/pipeline/catalog.ts';
-import { dueForReplay, replayable } from '../../engine/replayable.ts';
-import { REJECTS_PER_PAGE, type RejectsPage } from './api.ts';
+import { environmentSecrets } from '../../engine/pipeline/environment.ts';
+import { redactor } from '../../engine/pipeline/redact.ts';
+import { barToReplay, replayable } from '../../engine/replayable.ts';
+import { rejectKeys } from '../../engine/trail.ts';
+import { RECENT_RUNS, REJECTS_PER_PAGE, type RejectsPage } from './api.ts';
+import type { Backing } from './operator.ts';
+import { masked } from './params.ts';
+import { type Index, indexOf, pageOf } from './reject-index.ts';
+import { noSuchRun } from './reporter.ts';
 
-/** Where each reject of a group lies: its file's number, and the start and end of its line. */
-type Group = RejectsPage['groups'][number] & { places: number[] };
-
-interface Index {
-  run: string;
-  files: string[];
-  groups: Map<string, Group>;
+interface Wanted {
+  run?: string | undefined;
+  group?: string | undefined;
+  page: number;
 }
 
-const MOST_GROUPS = 100;
-const AFTER_STAGE = Buffer.from(',"file":');
+const KEPT_INDEXES = 8;
 
-/** Reasons that differ only in the value that they quote are one reason. */
-function kindOf(reason: string): string {
-  return reason
-    .replace(/"(?:[^"\\]|\\.)*"/g, '"…"')
-    .replace(/(?<![\w.-])-?\d[\d.,]*(?![\w])/g, 'N')
-    .slice(0, 300);
-}
-
-/** Pages through a run's rejects by reason. It reads each file once, and then only the lines that it shows. */
+/** Pages through the rejects of any run. */
 export class RejectBrowser {
-  private readonly store: Storage;
+  private readonly backing: Backing;
+  /** By run, the last used last. */
   private readonly indexes = new Map<string, Promise<Index>>();
 
-  constructor(store: Storage) {
-    this.store = store;
+  constructor(backing: Backing) {
+    this.backing = backing;
   }
 
-  async page(file: PipelineFile, group: number, page: number): Promise<RejectsPage> {
-    const history = await historyOfPipeline(this.store, file);
-    const pipeline = file.name;
+  async page(name: string, wanted: Wanted): Promise<RejectsPage> {
+    const { store, workspace } = this.backing;
+    const file = await workspace.find(name);
+    const history = await historyOfPipeline(store, file);
+    const waiting = await outstanding(history);
     // The same run as a replay would take.
-    const [first] = [...(await dueForReplay(history)), ...(await outstanding(history))];
-    const run = (first ?? (await history.withRejects()))?.run.id;
-    if (run === undefined) return { run, total: 0, barred: undefined, groups: [], rejects: [] };
-    const updating = this.update(history, run, this.indexes.get(pipeline));
-    this.indexes.set(pipeline, updating);
-    const { files, groups } = await updating;
-    const sorted = [...groups.values()].sort((a, b) => b.count - a.count);
-    const places = sorted[group]?.places.slice(page * REJECTS_PER_PAGE * 3, (page + 1) * REJECTS_PER_PAGE * 3) ?? [];
-    const rejects = Array.from({ length: places.length / 3 }, async (_, at) => {
-      const [file = 0, start, end] = places.slice(at * 3, at * 3 + 3);
-      return fromJson((await readAll(this.store.read(files[file] as string, start, end))).toString()) as Reject;
-    });
+    const due = waiting.findLast((past) => barToReplay(past) === undefined) ?? waiting[0];
+    const past = await history.withRejects(wanted.run ?? due?.run.id);
+    if (wanted.run && !past) throw noSuchRun(name, wanted.run);
+    const index = past ? await this.index(history, past) : await indexOf(store, [], undefined);
+    const groups = [...index.groups.values()].sort((a, b) => b.count - a.count);
+    const asked = wanted.group === undefined ? groups[0] : groups.find(({ id }) => id === wanted.group);
+    const group = asked ?? groups[0];
+    const page = asked ? Math.min(wanted.page, Math.ceil(asked.count / REJECTS_PER_PAGE) - 1) : 0;
+    const { redact: own } = await masked(file, past?.run.params ?? {}, workspace.registry);
+    const fromEnvironment = redactor(environmentSecrets(file.text));
+    const redact = (text: string): string => own(fromEnvironment(text));
+    const rejects = await pageOf(store, index, group, page);
     return {
-      run,
-      total: sorted.reduce((sum, { count }) => sum + count, 0),
-      barred: await replayable(history, run).then(() => undefined, messageOf),
-      groups: sorted.map(({ stage, reason, count }) => ({ stage, reason, count })),
-      rejects: await Promise.all(rejects),
+      ...{ run: past?.run.id, unparsed: index.unparsed, group: group?.id, page },
+      runs: await this.choices(file, history, waiting, past),
+      total: groups.reduce((sum, { count }) => sum + count, 0),
+      barred: past && (await replayable(history, past.run.id).then(() => undefined, messageOf)),
+      groups: groups.map(({ id, stage, reason, count }) => ({ id, stage, reason: redact(reason), count })),
+      rejects: rejects.map((reject) => ({ ...reject, reason: redact(reject.reason) })),
     };
   }
 
-  private async update(history: History, run: string, earlier: Promise<Index> | undefined): Promise<Index> {
-    const before = await earlier?.catch(() => undefined);
-    const keys = (await history.rejectFiles(run)).map(({ key }) => key);
-    // Units end in any order, so an open run's new files may belong before those already read.
-    const hasGrown = before?.run === run && before.files.every((key, at) => key === keys[at]);
-    const index: Index = hasGrown ? before : { run, files: [], groups: new Map() };
-    for (const key of keys.slice(index.files.length)) {
-      add(index, await readAll(this.store.read(key)), index.files.push(key) - 1);
-    }
-    return index;
+  /** The run that is shown, those with outstanding rejects, and the recent ones that have or may have some. */
+  private async choices(
+    file: PipelineFile,
+    history: History,
+    waiting: PastRun[],
+    shown: PastRun | undefined,
+  ): Promise<RejectsPage['runs']> {
+    const recent: PastRun[] = [];
+    for await (const past of history.runs()) if (recent.push(past) === RECENT_RUNS) break;
+    const all = [...recent.filter(({ report }) => report?.rejected !== 0), ...waiting, ...(shown ? [shown] : [])];
+    const runs = [...new Map(all.map(({ run }) => [run.id, run])).values()].sort((a, b) => (a.id < b.id ? 1 : -1));
+    const outstanding = new Set(waiting.map(({ run }) => run.id));
+    return pMap(runs, async ({ id, startedAt, params, replays }) => ({
+      ...{ run: id, startedAt, replays, outstanding: outstanding.has(id) },
+      params: (await masked(file, params, this.backing.workspace.registry)).params,
+    }));
   }
-}
 
-function add({ groups }: Index, bytes: Buffer, file: number): void {
-  for (let start = 0, end = bytes.indexOf(10); end >= 0; start = end + 1, end = bytes.indexOf(10, start)) {
-    // A line begins with the reason and the stage, and its record need not be parsed.
-    const { reason, stage } = JSON.parse(
-      `${bytes.toString('utf8', start, bytes.indexOf(AFTER_STAGE, start))}}`,
-    ) as Reject;
-    const kind = kindOf(reason);
-    const isOther = groups.size >= MOST_GROUPS && !groups.has(`${stage} ${kind}`);
-    const key = isOther ? '' : `${stage} ${kind}`;
-    const group = groups.get(key) ?? {
-      stage: isOther ? 'various' : stage,
-      reason: isOther ? 'Other reasons' : reason,
-      count: 0,
-      places: [],
+  /** Each update waits for the last, which it adds to. */
+  private index(history: History, past: PastRun): Promise<Index> {
+    const { indexes } = this;
+    const update = async (earlier: Promise<Index> | undefined): Promise<Index> => {
+      const before = await earlier?.catch(() => undefined);
+      return indexOf(history.store, await rejectKeys(history, past), before);
     };
-    groups.set(key, group);
-    if (!isOther && group.reason !== reason) group.reason = kind;
-    group.count++;
-    group.places.push(file, start, end);
+    const updating = update(indexes.get(past.run.id));
+    indexes.delete(past.run.id);
+    indexes.set(past.run.id, updating);
+    for (const id of [...indexes.keys()].slice(0, -KEPT_INDEXES)) indexes.delete(id);
+    return updating;
   }
 }

@@ -10,6 +10,7 @@ import { runFolder } from '../store-layout.ts';
 import { type Assets, assetsOnDisk, contentOf } from './assets.ts';
 import type { PipelineFile } from './catalog.ts';
 import { type Asset, type Definition, define } from './definition.ts';
+import { YamlFile } from './yaml-file.ts';
 
 /** A pipeline as it was when a run began: its text, with placeholders unfilled, and its assets in the file's order. */
 interface Pinned {
@@ -25,6 +26,18 @@ interface Pinned {
 }
 
 const pinFolder = (runId: string): string => `${runFolder(runId)}/pinned`;
+const pinKey = ({ id, pin }: Pick<Run, 'id' | 'pin'>): string => `${pinFolder(id)}/${pin}.json`;
+
+/** A run's history keeps this and not the text, which may hold secrets. Comments and layout have no part in it. */
+export function graphHash({ name, text }: PipelineFile, given: Run['params']): string {
+  const { source, steps, sinks, aggregates, params } = Object(new YamlFile(name, text).value);
+  return digest(JSON.stringify([source, steps, sinks, aggregates, { ...params, ...given }]));
+}
+
+/** The pipeline file as an open run has it. */
+export async function pinnedText(store: Storage, run: Run): Promise<string> {
+  return (await loadDocument<Pinned>(store, pinKey(run))).text;
+}
 
 export interface Snapshot {
   /** Tables on servers have no part in it. */
@@ -59,14 +72,14 @@ export async function snapshot(file: PipelineFile, definition: Definition): Prom
         assets: await Promise.all(definition.assets.map(keep)),
       };
       // A superseded attempt must not put another version of a table in place.
-      await saveDocument(store, `${folder}/${hash}.json`, pinned, { exclusive: true });
+      await saveDocument(store, pinKey({ id: runId, pin: hash }), pinned, { exclusive: true });
     },
   };
 }
 
 /** The pin is a run's first file and its last, so while it is there the store has not been emptied. */
 export async function assertPinned(run: Run, store: Storage): Promise<void> {
-  if (await store.stat(`${pinFolder(run.id)}/${run.pin}.json`)) return;
+  if (await store.stat(pinKey(run))) return;
   const causes = 'Either the store was emptied, or this worker has another than the one that began the run';
   throw new Fault(
     'permanent',
@@ -81,7 +94,7 @@ export async function unpin(
 ): Promise<{ definition: Definition; assets: Assets }> {
   const folder = pinFolder(run.id);
   await assertPinned(run, store);
-  const pinned = await loadDocument<Pinned>(store, `${folder}/${run.pin}.json`);
+  const pinned = await loadDocument<Pinned>(store, pinKey(run));
   const text = async (key: string): Promise<string> => (await readAll(store.read(key))).toString();
   const pinnedPlugins = await Promise.all((pinned.plugins ?? []).map((hash) => text(`${folder}/${hash}`)));
   const definition = await define(

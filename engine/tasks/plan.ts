@@ -15,7 +15,7 @@ import { refuseEndlessTotals } from '../pipeline/endless.ts';
 import { readsOnlyNew } from '../pipeline/incremental.ts';
 import { notifyOf } from '../pipeline/notify.ts';
 import { openFile } from '../pipeline/open.ts';
-import { snapshot } from '../pipeline/pin.ts';
+import { graphHash, snapshot } from '../pipeline/pin.ts';
 import type { Pipeline } from '../pipeline/pipeline.ts';
 import { redactedFault } from '../pipeline/redact.ts';
 import { fetchTable } from '../pipeline/remote-tables.ts';
@@ -54,6 +54,7 @@ export async function plan(host: Host, args: Args<'plan'>, attempt: Attempt): Re
     folder: identity.folder,
     owner,
     pin: pinned.hash,
+    graph: graphHash(file, params),
     params,
     startedAt,
     replays: replayed?.run.id,

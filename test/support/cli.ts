@@ -8,8 +8,8 @@ import { expect, onTestFinished, vi } from 'vitest';
 
 const BIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
-/** Starts the built CLI. It is killed when the test ends. */
-export function launch(args, { cwd = process.cwd(), env = {}, bin = BIN } = {}) {
+/** Starts the built CLI. It is killed when the test ends, or when `atEnd` says. */
+export function launch(args, { cwd = process.cwd(), env = {}, bin = BIN, atEnd = onTestFinished } = {}) {
   const child = spawn(process.execPath, [bin, ...args], { cwd, env: { ...process.env, ...env } });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) {
@@ -22,7 +22,7 @@ export function launch(args, { cwd = process.cwd(), env = {}, bin = BIN } = {}) 
     child.kill(signal);
     return ended;
   };
-  onTestFinished(() => kill());
+  atEnd(() => kill());
   return { child, output, ended, kill };
 }
 

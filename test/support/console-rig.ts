@@ -7,8 +7,8 @@ import { dropCollection, uniqueName } from './solr.ts';
 const PATIENCE_MS = 60_000;
 
 /** Starts `penstock console` on a folder. `api` asks it as its page would. */
-export async function startConsole(dir: string, env: Record<string, string> = {}) {
-  const { child, output } = launch(['console', dir, '--json'], { env });
+export async function startConsole(dir: string, env: Record<string, string> = {}, atEnd = onTestFinished) {
+  const { child, output } = launch(['console', dir, '--json'], { env, atEnd });
   await until(() => output.stdout.includes('}') || child.exitCode !== null);
   expect(child.exitCode, output.stderr).toBeNull();
   const url = new URL(JSON.parse(output.stdout).url);

@@ -1,14 +1,8 @@
 import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
+import type { RunDetail } from '../../runs/api.ts';
 import type { Tree } from '../../tree.ts';
-import { branch, describe, figure, items, textOf, withDefaults } from '../wording.ts';
-
-/** Records on each edge. */
-export interface Flow {
-  read: number;
-  steps: number[];
-  sinks: Record<string, number>;
-}
+import { branch, describe, figure, items, textOf, withParams } from '../wording.ts';
 
 const RATE_WINDOW_MS = 5000;
 
@@ -48,9 +42,12 @@ function Node({
   );
 }
 
-export function Graph({ tree, flow, live }: { tree: Tree; flow: Flow | undefined; live: boolean }): VNode | null {
-  const { source, steps, sinks, aggregates } = withDefaults(tree);
+type Drawn = Pick<RunDetail, 'tree' | 'params' | 'flow' | 'replays'> & { live: boolean };
+
+export function Graph({ tree, params, flow, replays, live }: Drawn): VNode | null {
+  const { source, steps, sinks, aggregates } = withParams(tree, params);
   if (source === undefined) return null;
+  const origin = replays ? { kind: 'rejects', detail: `of run ${replays}` } : describe(source);
   const ends = Object.entries(branch(sinks));
   const forks = ends.length + Object.keys(branch(aggregates)).length > 1;
   const passed = flow && (flow.steps.at(-1) ?? flow.read);
@@ -75,7 +72,7 @@ export function Graph({ tree, flow, live }: { tree: Tree; flow: Flow | undefined
     ends.filter(([, settings]) => branch(settings).from === flow);
   return (
     <div class="graph">
-      <Node kind="source" title={describe(source).kind} detail={describe(source).detail} />
+      <Node kind="source" title={origin.kind} detail={origin.detail} />
       {items(steps).map((step, at) => (
         <div class="link" key={at}>
           <Edge to={`step ${at}`} count={at === 0 ? flow?.read : flow?.steps[at - 1]} live={live} />

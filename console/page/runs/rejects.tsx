@@ -1,79 +1,115 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { Reject } from '../../../core/records.ts';
 import { REJECTS_PER_PAGE, type RejectsPage } from '../../runs/api.ts';
-import { linkTo } from '../address.ts';
-import { Awaited, Empty, Notices, Pager, Press, Problem, Scroller } from '../parts.tsx';
+import { linkTo, type Query, useAddress } from '../address.ts';
+import { Awaited, Empty, Pager, Press, Problem, Scroller } from '../parts.tsx';
 import { about, ask, useAction, useAnswer } from '../requests.ts';
-import { counted, figure } from '../wording.ts';
+import { counted, figure, moment, pairs } from '../wording.ts';
+import { Refusal } from './refusal.tsx';
+import { Unsaved } from './start.tsx';
 
 export function Rejects({ name }: { name: string }): VNode {
-  const [{ group, page }, setPlace] = useState({ group: 0, page: 0 });
-  const { data, error, again } = useAnswer<RejectsPage>(
-    about(name, `/rejects?group=${group}&page=${page}`),
-    undefined,
-    {
-      every: 5000,
-    },
-  );
-  const { busy, error: refused, perform } = useAction();
+  const { query } = useAddress();
+  const { data, error, again } = useAnswer<RejectsPage>(about(name, '/rejects', query), undefined, { every: 5000 });
   if (!data) return <Awaited what="the rejects" error={error} again={again} />;
-  if (data.total === 0)
-    return (
-      <Empty title="No rejects">
-        {data.run ? 'No run has rejects outstanding.' : 'This pipeline has not run yet.'}
-      </Empty>
-    );
+  const { run, runs, total, groups, group, page, rejects } = data;
+  const go = (to: Query): void => {
+    location.hash = linkTo(name, 'rejects', { run: query.run, ...to });
+  };
+  return (
+    <>
+      {runs.length > 0 && (
+        <label class="bar quiet">
+          Run
+          <select value={run} onChange={({ currentTarget }) => go({ run: currentTarget.value })}>
+            {runs.map(({ run: id, startedAt, params, replays, outstanding }) => (
+              <option key={id} value={id}>
+                {[moment(startedAt), pairs(params), replays && 'replay', outstanding && 'outstanding']
+                  .filter(Boolean)
+                  .join(' · ')}
+              </option>
+            ))}
+          </select>
+        </label>
+      )}
+      <Problem text={error} />
+      {total === 0 ? (
+        <Empty title="No rejects">
+          {!run ? 'This pipeline has not run yet.' : query.run ? 'This run has none.' : 'No run has any outstanding.'}
+        </Empty>
+      ) : (
+        <>
+          <Replay name={name} data={data} />
+          <div class="rejects">
+            <nav class="panel outline" aria-label="Reasons">
+              {groups.map(({ id, stage, reason, count }) => (
+                <button type="button" key={id} aria-current={id === group} onClick={() => go({ group: id })}>
+                  <span class="spread">
+                    <code>{stage}</code>
+                    <b>{figure(count)}</b>
+                  </span>
+                  {reason}
+                </button>
+              ))}
+            </nav>
+            <section class="panel" aria-label="Rejected records">
+              {rejects.map((reject, at) => (
+                <One key={reject.recordId} reject={reject} first={at === 0} />
+              ))}
+              <Pager
+                start={page * REJECTS_PER_PAGE}
+                size={REJECTS_PER_PAGE}
+                total={groups.find(({ id }) => id === group)?.count ?? 0}
+                go={(start) => go({ group, page: String(start / REJECTS_PER_PAGE) })}
+              />
+            </section>
+          </div>
+        </>
+      )}
+    </>
+  );
+}
+
+function Replay({ name, data: { run, total, unparsed, barred } }: { name: string; data: RejectsPage }): VNode {
+  const { busy, error, perform } = useAction(run);
+  const canMend = barred === undefined && unparsed < total;
   const replay = (): Promise<void> =>
     perform(async () => {
-      await ask(about(name, '/actions/replay'), {});
+      await ask(about(name, '/actions/replay'), { run });
       location.hash = linkTo(name);
     });
   return (
-    <>
-      <section class="panel">
-        <div class="spread">
-          <div>
-            <h2>
-              {counted(data.total, 'reject')} <small>run {data.run}</small>
-            </h2>
+    <section class="panel">
+      <div class="spread">
+        <div>
+          <h2>
+            {counted(total, 'reject')} <small>run {run}</small>
+          </h2>
+          {canMend && (
             <p class="quiet">
-              Mend the pipeline in the <a href={linkTo(name, 'build')}>builder</a>, then{' '}
-              {data.barred ? 'run it again.' : 'replay. Each record goes only to the sinks that lack it.'}
+              Mend the pipeline in the <a href={linkTo(name, 'build')}>builder</a>, then replay
+              {unparsed > 0 && ` the ${figure(total - unparsed)} that could be parsed`}. Each record goes only to the
+              sinks that lack it.
             </p>
-          </div>
-          <Press look="primary" off={busy || data.barred !== undefined} act={replay}>
-            Replay
-          </Press>
+          )}
         </div>
-        <Problem text={refused ?? error} />
-        <Notices all={data.barred ? [data.barred] : []} />
-      </section>
-      <div class="rejects">
-        <nav class="panel outline" aria-label="Reasons">
-          {data.groups.map(({ stage, reason, count }, at) => (
-            <button type="button" key={at} aria-current={at === group} onClick={() => setPlace({ group: at, page: 0 })}>
-              <span class="spread">
-                <code>{stage}</code>
-                <b>{figure(count)}</b>
-              </span>
-              {reason}
-            </button>
-          ))}
-        </nav>
-        <section class="panel" aria-label="Rejected records">
-          {data.rejects.map((reject, at) => (
-            <One key={reject.recordId} reject={reject} first={at === 0} />
-          ))}
-          <Pager
-            start={page * REJECTS_PER_PAGE}
-            size={REJECTS_PER_PAGE}
-            total={data.groups[group]?.count ?? 0}
-            go={(start) => setPlace({ group, page: start / REJECTS_PER_PAGE })}
-          />
-        </section>
+        <Press look="primary" off={busy || !canMend} act={replay}>
+          Replay
+        </Press>
       </div>
-    </>
+      <Refusal text={error} />
+      {barred ? (
+        <p class="notice">{barred}</p>
+      ) : (
+        unparsed > 0 && (
+          <p class="notice">
+            A replay cannot mend the {counted(unparsed, 'row')} that could not be parsed. Mend the feed or the format,
+            and <a href={linkTo(name)}>run the pipeline</a> again.
+          </p>
+        )
+      )}
+      {canMend && <Unsaved name={name} />}
+    </section>
   );
 }
 

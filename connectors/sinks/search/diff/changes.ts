@@ -1,13 +1,17 @@
-import type { Changes, DocumentChange } from '../../../../core/sink.ts';
+import type { Changes, DocumentChange, DryRun } from '../../../../core/sink.ts';
 import type { DryDriver } from './dry-driver.ts';
 import { fieldChanges, shortened } from './fields.ts';
 
 /** Compares a dry run's drafts with the live index. */
-export async function changesOf(driver: DryDriver, samples: number, signal: AbortSignal): Promise<Changes> {
+export async function changesOf(
+  driver: DryDriver,
+  ...[samples, redact, signal]: Parameters<DryRun['changes']>
+): Promise<Changes> {
   const { drafts, live, target } = driver;
   const changes: Changes = { added: 0, changed: 0, removed: 0, samples: { added: [], changed: [], removed: [] } };
   const note = (kind: keyof Changes['samples'], id: string, fields: DocumentChange['fields'] = []): void => {
-    if (changes[kind]++ < samples) changes.samples[kind].push({ id, fields: fields.map(shortened) });
+    if (changes[kind]++ < samples)
+      changes.samples[kind].push({ id: redact(id), fields: fields.map((one) => shortened(one, redact)) });
   };
   if (!target) return changes;
   for (const page of drafts.pages()) {

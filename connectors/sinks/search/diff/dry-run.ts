@@ -21,6 +21,6 @@ export function dryRunOf(
   return {
     sink: sinkOn({ ...engine, connect }, { ...given, verify: [] }),
     notices: given.verify.length > 0 ? [unasked] : [],
-    changes: (samples, signal) => changesOf(driver, samples, signal),
+    changes: (...args) => changesOf(driver, ...args),
   };
 }

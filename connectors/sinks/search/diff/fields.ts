@@ -34,17 +34,17 @@ export function fieldChanges(schema: Schema, id: string, old: Fields, next: Fiel
 }
 
 /** A long value becomes a piece of its text, from just before the first place where the two differ. */
-export function shortened(change: FieldChange): FieldChange {
-  const [old = '', next = ''] = [change.old, change.new].map((value) =>
-    typeof value === 'string' ? value : toJson(value),
-  );
+export function shortened(change: FieldChange, redact: (text: string) => string): FieldChange {
+  const textOf = (value: unknown): string => (typeof value === 'string' ? value : (toJson(value) ?? ''));
+  // First, since a piece of a secret would not be recognised.
+  const [old = '', next = ''] = [change.old, change.new].map((value) => redact(textOf(value)));
   let same = 0;
   while (same < old.length && old[same] === next[same]) same++;
   const start = same < SHOWN.characters ? 0 : same - SHOWN.before;
   const end = start + SHOWN.characters;
   const piece = (value: unknown, text: string): unknown =>
-    start === 0 && text.length <= end
+    start === 0 && text.length <= end && text === textOf(value)
       ? value
       : `${start > 0 ? '…' : ''}${text.slice(start, end).toWellFormed()}${text.length > end ? '…' : ''}`;
-  return { name: change.name, old: piece(change.old, old), new: piece(change.new, next) };
+  return { name: redact(change.name), old: piece(change.old, old), new: piece(change.new, next) };
 }
