@@ -2,32 +2,84 @@
 
 import type { Fields } from '../../core/records.ts';
 import type { JsonSchema } from '../../engine/pipeline/json-schema.ts';
-import { MASK, type Path, type Tree } from '../tree.ts';
+import type { Path, Tree } from '../tree.ts';
 
-/** Sets a value, or with none removes it; renames a key; or moves a list's element. */
-export type Edit = { path: Path; value?: Tree } | { path: Path; rename: string } | { path: Path; move: number };
+export type Edit =
+  /** Sets a value, or with none removes it. */
+  | { path: Path; value?: Tree }
+  | { path: Path; rename: string }
+  /** Moves a list's element by so many places. */
+  | { path: Path; move: number }
+  | Switch;
 
-/** Edits to the file whose hash is `base`. The page never holds the file itself, which may have secrets in it. */
+/**
+ * Puts a setting aside under the name `from`, and brings back the one that was put aside as `to`. If none was, it sets
+ * `key` to `value`.
+ */
+export interface Switch {
+  path: Path;
+  from: string;
+  to: string;
+  key: string;
+  value?: Tree;
+}
+
+/** A pipeline file as it once stood, with its secrets masked. */
+export interface Version {
+  id: string;
+  /** Absent if the file is not YAML, in which case it cannot be edited here. */
+  text: string | undefined;
+}
+
+/** Edits to the version `base`. The default is the one on disk. */
 export interface Changes {
-  base?: string;
+  base?: string | undefined;
   edits: Edit[];
 }
 
-/** Saving a mask, or a part of one, would destroy the secret behind it. */
-export function maskProblem(value: Tree): string | undefined {
-  return JSON.stringify(value).includes(MASK.slice(0, 2))
-    ? 'This setting holds a secret that the console does not show. Type all of it anew, with ${env.NAME} for the secret.'
-    : undefined;
+export interface Mistake {
+  /** Empty if no one setting has it. */
+  path: Path;
+  text: string;
 }
 
 export interface Draft {
-  base: string;
+  /** The file's name. */
+  name: string;
+  disk: Version;
   tree: Tree;
-  /** Absent if the file is not YAML, in which case it cannot be edited here. */
-  text: string | undefined;
   problem: string | undefined;
+  /** Those of the base with the edits. */
+  mistakes: Mistake[];
   /** Set if the file has plug-ins, which the general schema lacks. */
   schema?: JsonSchema | undefined;
+}
+
+export interface Saving extends Changes {
+  /** Who wins the conflicts with the version `disk`. */
+  resolution?: { disk: string; winner: Side } | undefined;
+  /** Save even what cannot run. */
+  anyway?: boolean | undefined;
+}
+
+export type Side = 'edits' | 'disk';
+
+/** A setting that was changed both here and on disk. */
+export interface Conflict {
+  where: string;
+  /** Absent if it was removed there. */
+  onDisk: Tree | undefined;
+}
+
+export type Saved =
+  /** `edited` lacks what was changed on disk meanwhile, so edits that were made during the save apply to it. */
+  | { outcome: 'saved'; disk: Version; edited: Version }
+  | { outcome: 'conflict'; disk: string; conflicts: Conflict[] }
+  | { outcome: 'invalid'; problem: string };
+
+export interface Sampling extends Changes {
+  /** The source is read again when this changes. */
+  reading?: string | undefined;
 }
 
 export interface Sampled {

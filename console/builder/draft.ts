@@ -1,74 +1,78 @@
-import { type Document, parseDocument, visit } from 'yaml';
+import { isScalar, type Node, type Scalar } from 'yaml';
 import type { Registry } from '../../core/connector.ts';
-import { Fault } from '../../core/faults.ts';
-import { digest } from '../../engine/digest.ts';
 import type { PipelineFile } from '../../engine/pipeline/catalog.ts';
-import { inspect } from '../../engine/pipeline/inspect.ts';
-import { type Redact, redactor } from '../../engine/pipeline/redact.ts';
-import { JSON_LITERAL } from '../../engine/pipeline/yaml-file.ts';
-import { MASK, type Tree } from '../tree.ts';
-import type { Changes, Draft } from './api.ts';
-import { applyEdit } from './edits.ts';
-import { mask } from './masks.ts';
+import type { Path } from '../tree.ts';
+import type { Changes, Draft, Edit, Mistake } from './api.ts';
+import type { Secret } from './secrets/find.ts';
+import { redactorOf, unmasked } from './secrets/masks.ts';
+import { recall, type Snapshot, secretsOf, snapshot } from './snapshot.ts';
+import { load, print } from './yaml/document.ts';
+import { applyEdit, setText } from './yaml/edits.ts';
+import { itemsOf, keyOf, nodeOf } from './yaml/items.ts';
+
+const BROKEN_MASK =
+  'The dots stand for a secret, and cannot be changed or moved. Undo, or type the secret in their place.';
 
 export interface Edited {
-  /** With its secrets, for saving and sampling. */
-  file: PipelineFile;
-  /** Without them, for the page. */
+  base: Snapshot;
+  /** The base with the edits. */
+  result: Snapshot;
+  /** The masks that were tampered with. Saving one would destroy its secret. */
+  broken: Mistake[];
+  /** Those of both, since an edit may take away what showed a value to be secret. */
+  secrets: Secret[];
   draft: Draft;
-  /** Hides the file's own secrets in a message. */
-  redact: Redact;
 }
 
-/** A pipeline file as it would be with these changes. */
+/** What edits make of the version of a file that they were made to. */
 export async function edited(
-  original: PipelineFile,
+  file: PipelineFile,
   registry: Registry,
-  { base, edits }: Changes = { edits: [] },
+  { base: id, edits }: Changes = { edits: [] },
 ): Promise<Edited> {
-  const hash = digest(original.text);
-  if (base !== undefined && base !== hash) {
-    throw new Fault(
-      'pipeline',
-      `${original.name} was changed outside the console. Discard these edits to load it again.`,
-    );
+  const disk = await snapshot(file, registry);
+  const base = id === undefined || id === disk.version.id ? disk : await snapshot(recall(file, id), registry);
+  let [result, broken]: [Snapshot, Mistake[]] = [base, []];
+  if (edits.length > 0 && base.version.text !== undefined) {
+    const document = load(base.file.text);
+    broken = applyEdits(document.contents, edits, base);
+    result = await snapshot({ ...file, text: print(document, base.file) }, registry, { isDraft: true });
   }
-  const document = parseDocument(original.text, { schema: 'failsafe' });
-  const broken = document.errors.length > 0;
-  if (!broken) for (const edit of edits) applyEdit(document, edit);
-  const file = broken || edits.length === 0 ? original : { ...original, text: printed(document, original) };
-  const redact = redactor(new Map(mask(document, Object.keys(registry.steps)).map((secret) => [secret, MASK])));
-  const { schema, ...found } = await inspect(file, registry);
-  // The advice to quote a line shows that line, which may hold a secret that could not be found.
-  const problem = found.problem && redact(found.problem.replace(/ Quote it:\n.*/g, ' Put it in quotes.'));
-  try {
-    return {
-      file,
-      redact,
-      draft: { base: hash, text: printed(document, original), tree: (document.toJS() ?? {}) as Tree, problem, schema },
-    };
-  } catch {
-    return { file, redact, draft: { base: hash, text: undefined, tree: {}, problem } };
-  }
-}
-
-/** Numbers, `true`, `false` and `null` stay so. In a test's records and a request's body they are no text. */
-function asJson(document: Document): unknown {
-  const copy = document.clone();
-  visit(copy, {
-    Scalar(role, node) {
-      if (role !== 'key' && node.type === 'PLAIN' && JSON_LITERAL.test(String(node.value)))
-        node.value = JSON.rawJSON(String(node.value));
+  const secrets = secretsOf(base, result);
+  const redact = redactorOf(secrets);
+  const found = result.mistakes.map(({ path, text }) => ({ path, text: redact(text) }));
+  const mistakes = broken.length > 0 ? broken : found;
+  return {
+    base,
+    result,
+    broken,
+    secrets,
+    draft: {
+      name: file.name,
+      disk: disk.version,
+      tree: disk.tree,
+      problem: disk.problem,
+      mistakes,
+      schema: result.schema ?? base.schema,
     },
-  });
-  return copy.toJS();
+  };
 }
 
-/** In the file's own layout, so that saving changes only the lines that were edited. */
-function printed(document: Document, { name, text }: PipelineFile): string {
-  const indent = /^[^\s#].*:\s*\n( +)[^\s#-]/m.exec(text)?.[1]?.length ?? 2;
-  const layout = { indent, lineWidth: 0, flowCollectionPadding: /: [[{] /.test(text), indentSeq: !/^- /m.test(text) };
-  const yaml = document.toString(layout);
-  const result = name.endsWith('.json') ? `${JSON.stringify(asJson(document), null, 2)}\n` : yaml;
-  return text.includes('\r\n') ? result.replace(/\r?\n/g, '\r\n') : result;
+/** The page edits the masked text, so each mask that it leaves whole gives way to its secret. Gives the others. */
+export function applyEdits(root: Node, edits: Edit[], { secrets }: Snapshot): Mistake[] {
+  const before = new Map(textsIn(root).map(({ node }) => [node, String(node.value)]));
+  for (const edit of edits) applyEdit(root, edit);
+  return textsIn(root).flatMap(({ node, path }) => {
+    const [typed, old = ''] = [String(node.value), before.get(node)];
+    if (typed === old) return [];
+    const text = unmasked(typed, old, (old && secrets.get(node.range?.[0])) || []);
+    if (text === undefined) return { path, text: BROKEN_MASK };
+    setText(node, text);
+    return [];
+  });
+}
+
+function textsIn(node: Node, path: Path = []): { node: Scalar; path: Path }[] {
+  if (isScalar(node)) return [{ node, path }];
+  return itemsOf(node).flatMap((item, at) => textsIn(nodeOf(item), [...path, keyOf(item) ?? at]));
 }

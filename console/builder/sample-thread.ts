@@ -11,19 +11,28 @@ import type { Pipeline } from '../../engine/pipeline/pipeline.ts';
 import { preview, previewFlow } from '../../engine/preview.ts';
 import { respelt } from '../../engine/replay.ts';
 import type { Sampled, Samples } from './api.ts';
+import type { Secret } from './secrets/find.ts';
+import { withoutSecrets } from './secrets/samples.ts';
 
 const RECORDS = 20;
 // Typing in a step should not fetch the feed again.
 const KEEP_MS = 120_000;
 
+interface Request {
+  file: PipelineFile;
+  /** Those that are typed into the file. */
+  secrets?: Secret[];
+  reading?: string | undefined;
+}
+
 let kept: { key: string; at: number; rows: Row[] } | undefined;
 
 /** The first records before and after each step, and as each sink would get them. Runs users' code. */
-export default async function sample(file: PipelineFile): Promise<Samples> {
+export default async function sample({ file, secrets = [], reading }: Request): Promise<Samples> {
   const pipeline = await openFile(file, {}, registry);
   try {
     const flow = await pipeline.flow();
-    const rows = await firstRows(pipeline);
+    const rows = await firstRows(pipeline, reading);
     const stages = await throughSteps(pipeline, flow, fresh(rows, flow));
     const sinks = Object.fromEntries(
       [...pipeline.sinks.keys()].map((name): [string, Sampled] => [name, { records: [], filtered: 0, rejects: [] }]),
@@ -42,15 +51,15 @@ export default async function sample(file: PipelineFile): Promise<Samples> {
       },
       batches,
     );
-    return { stages, sinks, notices };
+    return withoutSecrets({ stages, sinks, notices }, secrets, pipeline.redact);
   } catch (error) {
     throw new Error(pipeline.redact(messageOf(error)));
   }
 }
 
-async function firstRows(pipeline: Pipeline): Promise<Row[]> {
+async function firstRows(pipeline: Pipeline, reading: string | undefined): Promise<Row[]> {
   const { settings, directory } = pipeline.definition;
-  const key = JSON.stringify([directory, settings.source, settings.format]);
+  const key = JSON.stringify([directory, settings.source, settings.format, reading]);
   if (kept?.key === key && Date.now() - kept.at < KEEP_MS) return kept.rows;
   const stop = new AbortController();
   const rows: Row[] = [];

@@ -4,6 +4,7 @@ import { Fault, messageOf } from '../../core/faults.ts';
 import { inPackage } from '../../engine/installation.ts';
 import type { Samples } from './api.ts';
 import type { Edited } from './draft.ts';
+import { redactorOf } from './secrets/masks.ts';
 
 const PATIENCE_MS = 60_000;
 
@@ -18,9 +19,11 @@ export class Sampler {
     atomics: 'disabled',
   });
 
-  async sample({ file, redact }: Edited): Promise<Samples> {
+  async sample({ result, secrets, draft }: Edited, reading: string | undefined): Promise<Samples> {
+    if (draft.mistakes[0]) throw new Fault('pipeline', draft.mistakes[0].text);
+    const redact = redactorOf(secrets);
     const signal = AbortSignal.timeout(PATIENCE_MS);
-    return this.pool.run(file, { signal }).catch((error: unknown) => {
+    return this.pool.run({ file: result.file, secrets, reading }, { signal }).catch((error: unknown) => {
       const late = `No sample came within ${PATIENCE_MS / 1000} seconds. The source is slow, or an expression never ends.`;
       throw new Fault('pipeline', signal.aborted ? late : redact(messageOf(error)));
     });

@@ -146,12 +146,17 @@ function located<T>(file: Pick<YamlFile, 'fault'>, path: Path, work: () => T): T
 }
 
 function checkExpression(file: YamlFile, path: Path, source: string, names?: readonly string[]): string {
-  try {
-    analyse(source, names);
-    return source;
-  } catch (error) {
-    throw new Error(messageOf(error) + (file.hasComment(path) ? file.quotingAdvice(path) : ''));
-  }
+  const problemOf = (text: string): string | undefined => {
+    try {
+      return void analyse(text, names);
+    } catch (error) {
+      return messageOf(error);
+    }
+  };
+  const problem = problemOf(source);
+  if (problem === undefined) return source;
+  // Quotes help only if the comment is the rest of the expression, as in `r.colour === 'is #1'`.
+  throw new Error(problem + (problemOf(file.withComment(path) ?? source) ? '' : file.quotingAdvice(path)));
 }
 
 export function placeholdersOf(

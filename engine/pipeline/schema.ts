@@ -132,7 +132,13 @@ const aggregateSchema = z
   })
   .describe('Groups the records that leave the top-level steps.');
 
-export function pipelineSchema(registry: Registry): z.ZodType<PipelineSettings> {
+const schemas = new WeakMap<Registry, z.ZodType<PipelineSettings>>();
+
+/** Made once for a registry, since the console checks a file at every key press. */
+export const pipelineSchema = (registry: Registry): z.ZodType<PipelineSettings> =>
+  schemas.getOrInsertComputed(registry, schemaFor);
+
+function schemaFor(registry: Registry): z.ZodType<PipelineSettings> {
   const encoding = text().optional().describe('The character set, such as `windows-1252`. The default is UTF-8.');
   const formats = Object.entries(registry.formats).map(([kind, { schema, summary, blob }]) => [
     kind,

@@ -3,7 +3,6 @@ import {
   isAlias,
   isCollection,
   isMap,
-  isNode,
   isScalar,
   isSeq,
   LineCounter,
@@ -100,10 +99,10 @@ export class YamlFile {
     return this.advise(this.offsetOf(path, 'value'));
   }
 
-  /** Whether a comment follows the value, which YAML may have cut out of it. */
-  hasComment(path: Path): boolean {
+  /** A plain value with the comment that follows it, which YAML may have cut out of it. */
+  withComment(path: Path): string | undefined {
     const node = this.document.getIn(path, true);
-    return isNode(node) && node.comment !== undefined;
+    return isScalar(node) && node.type === 'PLAIN' && node.comment ? `${node.value} #${node.comment}` : undefined;
   }
 
   /** Whether the value is written with no quotes. */

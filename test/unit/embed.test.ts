@@ -2,12 +2,11 @@ import { readFileSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
 import * as fc from 'fast-check';
 import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { parseDocument } from 'yaml';
 import { shortNumbers } from '../../connectors/steps/embed/float32.ts';
 import { poolingOf } from '../../connectors/steps/embed/hub.ts';
 import { onOneThread } from '../../connectors/steps/embed/one-thread.ts';
-import { mask } from '../../console/builder/masks.ts';
 import { embedQuery } from '../../engine/query-vector.ts';
+import { hiddenIn } from '../support/builder.ts';
 import { folder, jsonLines } from '../support/cli.ts';
 import { embeddingServer, vectorOf } from '../support/embeddings.ts';
 import { open, previewOf } from '../support/preview.ts';
@@ -136,8 +135,7 @@ describe('embed with an endpoint', () => {
   });
 
   it('has its key hidden by the console', () => {
-    const document = parseDocument(JSON.stringify({ steps: [step({ url: 'https://h/v1?key=one', apiKey: 'two' })] }));
-    expect(mask(document, ['embed'])).toEqual(['one', 'two']);
+    expect(hiddenIn({ steps: [step({ url: 'https://h/v1?key=one', apiKey: 'two' })] })).toEqual(['one', 'two']);
   });
 });
 

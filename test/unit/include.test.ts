@@ -124,8 +124,8 @@ test('what 0.1.0 pinned has the same hash, and opens', async () => {
 test('a file of steps is no pipeline, and the builder keeps an include and samples it as one step', async () => {
   const root = folder({ ...FILES, 'p.yaml': PIPELINE });
   expect((await listPipelines({ root })).map(({ pipeline }) => pipeline)).toEqual(['p']);
-  const { file, draft } = await edited(fileIn(root), registry, { edits: [{ path: ['id'], value: 'r.n' }] });
-  expect([parse(file.text), draft.problem]).toEqual([{ ...parse(PIPELINE), id: 'r.n' }, undefined]);
-  const { stages } = await sample(file);
+  const { file, problem } = (await edited(fileIn(root), registry, { edits: [{ path: ['id'], value: 'r.n' }] })).result;
+  expect([parse(file.text), problem]).toEqual([{ ...parse(PIPELINE), id: 'r.n' }, undefined]);
+  const { stages } = await sample({ file });
   expect(stages.map(({ records }) => records.length)).toEqual([6, 4, 4, 3]);
 });

@@ -30,6 +30,7 @@ describe('a mistake in the file', () => {
     ['a missing setting', 'source:\n  file:\nsinks: { out: { log: } }\n', 'source.file.path is missing.'],
     ['a tag', `${BASE}steps:\n  - filter: ! r.deleted\n`, 'Quote it:\n  - filter: "! r.deleted"'],
     ['a colon in an expression', `${BASE}id: r.a ? r.b : r.c\n`, 'Quote it:\n  id: "r.a ? r.b : r.c"'],
+    ['a # in an expression', `${BASE}id: r.a + ' #1'\n`, `Quote it:\n  id: "r.a + ' #1'"`],
     ['a glob', BASE.replace('path: in', 'path: *.csv'), 'Quote it:\n  path: "*.csv"'],
     ['a cron line', `${BASE}schedule:\n  cron: */5 * * * *\n`, 'cron: "*/5 * * * *"'],
     ['a list where an expression belongs', `${BASE}id: [r.a, r.b]\n`, 'id: "[r.a, r.b]"'],

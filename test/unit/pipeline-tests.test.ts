@@ -227,7 +227,9 @@ test("a test's records are not taken for a pipeline", async () => {
 
 test("the console's builder keeps the types of a JSON file's records", async () => {
   const text = '{"source":{"file":{"path":"a"}},"tests":[{"input":[{"a":1.10,"b":"2","c":null}]}]}';
-  const { file } = await edited({ name: 'p.json', text, directory: '.' }, registry, {
+  const {
+    result: { file },
+  } = await edited({ name: 'p.json', text, directory: '.' }, registry, {
     edits: [{ path: ['id'], value: '3' }],
   });
   expect(file.text.replace(/\s/g, '')).toBe(`${text.slice(0, -1)},"id":"3"}`);
@@ -244,7 +246,9 @@ test.each([
 
 test("the builder keeps the types of a YAML file's records", async () => {
   const text = `${LOG}tests:\n  - input: [{ a: 1.10, b: "2", c: , d: ~, e: "" }]\n    expect:\n      out:\n        - a: 007\n          b:\n`;
-  const { file } = await edited({ name: 'p.yaml', text, directory: '.' }, registry, {
+  const {
+    result: { file },
+  } = await edited({ name: 'p.yaml', text, directory: '.' }, registry, {
     edits: [{ path: ['id'], value: 'r.a' }],
   });
   expect(new YamlFile('p', file.text).typed().tests).toEqual(new YamlFile('p', text).typed().tests);

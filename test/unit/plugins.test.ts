@@ -2,10 +2,9 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Ajv } from 'ajv';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { Document, parse } from 'yaml';
+import { parse } from 'yaml';
 import { registry } from '../../connectors/registry.ts';
 import { DiskStorage } from '../../connectors/storage/disk.ts';
-import { mask } from '../../console/builder/masks.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { check } from '../../engine/check.ts';
 import { harmless } from '../../engine/diff/harmless.ts';
@@ -16,6 +15,7 @@ import { define } from '../../engine/pipeline/definition.ts';
 import { inspectHere } from '../../engine/pipeline/inspect.ts';
 import { snapshot } from '../../engine/pipeline/pin.ts';
 import { runTests } from '../../engine/tests/run.ts';
+import { hiddenIn } from '../support/builder.ts';
 import { folder, writeFiles } from '../support/cli.ts';
 import { pluginFiles, pluginPipeline } from '../support/manual-plugin.ts';
 import { open, previewOf } from '../support/preview.ts';
@@ -167,8 +167,7 @@ describe('settings', () => {
 
   test("of a plug-in's step are hidden by the console if they look secret", () => {
     const steps = (token) => [{ acme: { token } }, { map: { token: 'r.token' } }];
-    const document = new Document({ steps: steps('one'), sinks: { out: { steps: steps('two') } } });
-    expect(mask(document, Object.keys(registry.steps))).toEqual(['one', 'two']);
+    expect(hiddenIn({ steps: steps('one'), sinks: { out: { steps: steps('two') } } })).toEqual(['one', 'two']);
   });
 });
 

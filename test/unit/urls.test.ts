@@ -1,8 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { Document } from 'yaml';
 import { walkRemote } from '../../connectors/sources/file/remote-walk.ts';
-import { mask } from '../../console/builder/masks.ts';
 import { locate } from '../../engine/sampling/location.ts';
+import { hiddenIn } from '../support/builder.ts';
 import { feedServer } from '../support/http-scope.ts';
 import { previewOf } from '../support/preview.ts';
 
@@ -62,6 +61,6 @@ test('a listing that has no end is refused at the limit', async () => {
 test("the console hides a table's secrets and a private key, and no expression", () => {
   const step = lookup('https://host/t.csv?key=s1', { headers: { 'x-key': 's2' }, ssh: { password: 's3' } });
   step.lookup.set = { token: 'row.token' };
-  const document = new Document({ source: { file: { ssh: { privateKey: 's0' } } }, steps: [step] });
-  expect(mask(document, ['lookup'])).toEqual(['s0', 's1', 's2', 's3']);
+  const tree = { source: { file: { ssh: { privateKey: 's0' } } }, steps: [step] };
+  expect(hiddenIn(tree)).toEqual(['s0', 's1', 's2', 's3']);
 });

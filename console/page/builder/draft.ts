@@ -1,63 +1,107 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Changes, Draft, Edit } from '../../builder/api.ts';
-import type { Tree } from '../../tree.ts';
-import { about, ask, useAction, useAnswer } from '../requests.ts';
-import { foresee } from './foresee.ts';
-import type { Change } from './form.tsx';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import type { Changes, Draft, Edit, Saved, Saving, Version } from '../../builder/api.ts';
+import { type Editable, load, print } from '../../builder/yaml/document.ts';
+import { applyEdit } from '../../builder/yaml/edits.ts';
+import { about, ask, useAnswer } from '../requests.ts';
 
 interface Drafting {
+  /** The server's last word on it. */
   draft: Draft | undefined;
-  /** With every edit in it, even those that `draft` does not answer yet. Absent while edits are being discarded. */
-  tree: Tree | undefined;
+  /** That word is about earlier edits. */
+  isStale: boolean;
+  /** The file with every edit in it. Absent until it has come, or if it is not YAML. */
+  shown: Shown | undefined;
   changes: Changes;
+  isDirty: boolean;
+  /** The file on disk is no longer the one that is being edited. */
+  isBehind: boolean;
   error: string | undefined;
-  change: Change;
   again(): void;
-  save(): Promise<void>;
+  change(edit: Edit): void;
+  save(choices: Omit<Saving, keyof Changes>): Promise<Saved>;
   discard(): void;
 }
 
-// Unsaved edits outlast a look at another view.
-const unsaved = new Map<string, Changes>();
+export interface Shown {
+  document: Editable;
+  text: string;
+}
 
-export const hasUnsavedEdits = (name: string): boolean => (unsaved.get(name)?.edits.length ?? 0) > 0;
+interface Work {
+  name: string;
+  base: Version;
+  edits: Edit[];
+}
 
-const isRetyping = (a: Edit | undefined, b: Edit): boolean =>
-  a !== undefined &&
-  [a, b].every((edit) => 'value' in edit && typeof edit.value === 'string') &&
-  JSON.stringify(a.path) === JSON.stringify(b.path);
+// Edits outlast a look at another view, and a save that is under way ends there too.
+const works = new Map<string, Work>();
 
-/** The file stays on the server. The page holds only its edits, and is sent what they would make of it. */
-export function useDraft(name: string): Drafting {
-  const [changes, setChanges] = useState<Changes>(unsaved.get(name) ?? { edits: [] });
-  const { data: draft, error, stale, again } = useAnswer<Draft>(about(name, '/draft'), changes);
-  const saving = useAction();
-  const tree = useRef<Tree | undefined>(undefined);
-  if (draft && !stale && !error) tree.current = draft.tree;
-  useEffect(() => {
-    unsaved.set(name, changes);
-    window.onbeforeunload = [...unsaved.values()].some(({ edits }) => edits.length > 0)
-      ? (event) => event.preventDefault()
-      : null;
-  }, [changes]);
+function shownOf({ name, base: { text }, edits }: Work): Shown | undefined {
+  if (text === undefined) return undefined;
+  const document = load(text);
+  for (const edit of edits) applyEdit(document.contents, edit);
+  return { document, text: print(document, { name, text }) };
+}
 
-  function restart(): void {
-    setChanges({ edits: [] });
-    again();
+const isDirty = (work: Work | undefined): boolean =>
+  work !== undefined && work.edits.length > 0 && shownOf(work)?.text !== shownOf({ ...work, edits: [] })?.text;
+
+export const hasUnsavedEdits = (pipeline: string): boolean => isDirty(works.get(pipeline));
+
+addEventListener('beforeunload', (event) => {
+  if (works.values().some(isDirty)) event.preventDefault();
+});
+
+const isTyping = (edit: Edit | undefined): edit is Edit =>
+  edit !== undefined && 'value' in edit && !('from' in edit) && typeof edit.value === 'string';
+
+/** The page edits a masked copy of the file, and the server makes the same edits to the real one. */
+export function useDraft(pipeline: string): Drafting {
+  const [, setRound] = useState(0);
+  function update(next: Work): void {
+    works.set(pipeline, next);
+    setRound((round) => round + 1);
   }
+  const work = works.get(pipeline);
+  const changes = { base: work?.edits.length ? work.base.id : undefined, edits: work?.edits ?? [] };
+  const answer = useAnswer<Draft>(about(pipeline, '/draft'), changes, {
+    every: 2000,
+    delay: work?.edits.length ? 100 : 0,
+  });
+  const { data: draft, stale, error, again } = answer;
+  const shown = useMemo(() => work && shownOf(work), [work]);
+  const dirty = useMemo(() => isDirty(work), [work]);
+  // An answer from before a save tells of the file that the save replaced.
+  const overtaken = useRef<Draft | undefined>(undefined);
+  const disk = !stale && !error && draft !== overtaken.current ? draft?.disk : undefined;
+  const isBehind = disk !== undefined && disk.id !== work?.base.id;
+  useEffect(() => {
+    if (draft && isBehind && !hasUnsavedEdits(pipeline)) update({ name: draft.name, base: draft.disk, edits: [] });
+  }, [isBehind, dirty, draft]);
+  const latest = useRef(draft);
+  latest.current = draft;
+
+  const current = (): Work => works.get(pipeline) as Work;
   return {
-    ...{ draft, tree: tree.current, changes, error: saving.error ?? error, again },
+    ...{ draft, isStale: stale, shown, changes, isDirty: dirty, isBehind: isBehind && dirty, error, again },
     change(edit) {
-      tree.current = foresee(tree.current, edit);
-      setChanges(({ base = draft?.base, edits }) => ({
-        base,
-        edits: [...(isRetyping(edits.at(-1), edit) ? edits.slice(0, -1) : edits), edit],
-      }));
+      const { edits } = current();
+      const last = edits.at(-1);
+      const isRetyping = isTyping(last) && isTyping(edit) && JSON.stringify(last.path) === JSON.stringify(edit.path);
+      update({ ...current(), edits: [...(isRetyping ? edits.slice(0, -1) : edits), edit] });
     },
-    save: () => saving.perform(() => ask(about(name, '/save'), changes).then(restart)),
+    async save(choices) {
+      const { base, edits } = current();
+      const saved = await ask<Saved>(about(pipeline, '/save'), { base: base.id, edits, ...choices });
+      if (saved.outcome !== 'saved') return saved;
+      const since = current().edits.filter((edit) => !edits.includes(edit));
+      if (latest.current?.disk.id !== saved.disk.id) overtaken.current = latest.current;
+      update({ ...current(), base: since.length > 0 ? saved.edited : saved.disk, edits: since });
+      again();
+      return saved;
+    },
     discard() {
-      tree.current = undefined;
-      restart();
+      update({ ...current(), base: disk ?? current().base, edits: [] });
     },
   };
 }

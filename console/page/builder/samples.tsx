@@ -18,16 +18,19 @@ export function Sample({
   title,
   sampled,
   before,
+  why,
 }: {
   title: string;
   sampled: Sampled | undefined;
   before?: Sampled | undefined;
+  /** Said while there is nothing to show. */
+  why: string;
 }): VNode {
   if (!sampled)
     return (
       <section class="panel">
         <h2>{title}</h2>
-        <p class="quiet">Records show here once the pipeline is whole.</p>
+        <p class="quiet">{why}</p>
       </section>
     );
   const { records, filtered, rejects } = sampled;
