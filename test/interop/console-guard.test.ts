@@ -49,7 +49,7 @@ test('it writes only pipeline files, only inside its folder, and never over a ch
     expect((await api(`pipelines/${encodeURIComponent(name)}/save`, { edits })).status, name).toBeGreaterThan(399);
   for (const name of ['../new', join(root, 'new'), '.hidden', 'inside', 'settings', 'linked'])
     expect((await api('pipelines', { place: 'a.csv', name })).status, name).toBe(400);
-  expect((await api('pipelines/inside/save', { base: 'older', edits })).body.error).toContain('changed outside');
+  expect((await api('pipelines/inside/save', { base: 'older', edits })).body.error).toContain('Discard them');
   for (const [name, text] of Object.entries(files)) expect(readFileSync(join(root, name), 'utf8')).toBe(text);
 
   await api('pipelines/inside/save', { edits });
@@ -164,6 +164,6 @@ sinks:
   expect(JSON.stringify([failures, others]).match(/.{0,80}hush-\w+/g)).toBeNull();
 
   const masked = [{ path: ['source', 'http', 'url'], value: overview.tree.source.http.url }];
-  expect((await api(`${at}/save`, { edits: masked })).body.error).toContain('holds a secret');
+  expect((await api(`${at}/save`, { edits: masked })).body.outcome).toBe('saved');
   expect(readFileSync(join(dir, `${name}.yaml`), 'utf8')).toBe(`${text}id: r.n\n`);
 });
