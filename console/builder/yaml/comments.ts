@@ -24,7 +24,7 @@ export function assignComments(document: Document, text: string): void {
       const isOnLine = /^[^\n]*#/.test(text.slice(headOf(item).range?.[1], node.range?.[isCollection(node) ? 0 : 2]));
       node[from] = undefined;
       if (isOnLine) holder.comment = lines.shift();
-      next = lines.join('\n');
+      next = lines.join('\n').replace(/^\n+/, '');
     }
     allItems(node).forEach(assign);
   }
