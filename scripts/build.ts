@@ -72,6 +72,7 @@ const [workflows, ...built] = await Promise.all([
       'workers/thread.ts',
       'workers/isolated.ts',
       'console/builder/sample-thread.ts',
+      'console/explore/embed-thread.ts',
     ],
     // V8's code cache takes scripts and no modules. What is imported with `import()` still runs only then.
     format: 'cjs',

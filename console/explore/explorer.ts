@@ -1,37 +1,45 @@
-import { ReplyError } from '../../connectors/sinks/search/reply-error.ts';
+import { connect as connectToOpenSearch } from '../../connectors/sinks/opensearch/client.ts';
+import type { OpenSearchSettings } from '../../connectors/sinks/opensearch/settings.ts';
 import { connectToSolr } from '../../connectors/sinks/solr/cluster/client.ts';
 import type { SolrSettings } from '../../connectors/sinks/solr/settings.ts';
 import type { Registry } from '../../core/connector.ts';
 import { Fault, messageOf } from '../../core/faults.ts';
 import type { PipelineFile } from '../../engine/pipeline/catalog.ts';
-import type { Definition } from '../../engine/pipeline/definition.ts';
-import { redactor } from '../../engine/pipeline/redact.ts';
+import { define } from '../../engine/pipeline/definition.ts';
+import { type Redact, redactor } from '../../engine/pipeline/redact.ts';
+import type { ChartSettings } from '../../engine/pipeline/schema.ts';
 import { serviceAddress } from '../../engine/pipeline/services.ts';
-import type { Explored, Search } from './api.ts';
-import { type FacetReply, termsAxis } from './axes.ts';
-import { chartQuery, chartsFor, facetColumns } from './charts.ts';
-import { Collection, type Survey } from './collection.ts';
-import { type HitsReply, hitParams, hitsOf, matching } from './query.ts';
-import { solrPartOf } from './solr-part.ts';
+import { edited } from '../builder/draft.ts';
+import { redactorOf } from '../builder/secrets/masks.ts';
+import type { Explored, Results, Search } from './api.ts';
+import type { OpenIndex } from './driver.ts';
+import { QueryVectors } from './meaning.ts';
+import { openOpenSearch } from './opensearch.ts';
+import { resultsOf, type Subject } from './results.ts';
+import { embedPartsOf, type SinkPart, sinkPartOf } from './sink-part.ts';
+import { openSolr } from './solr.ts';
+import { type Column, survey } from './survey.ts';
 
-/** One Solr sink of one version of a pipeline file. */
+/** One search sink, as one version of a pipeline file has it. */
 interface Place {
   text: string;
-  definition: Definition;
-  sinks: string[];
-  sink: string;
-  collection: Collection;
-  survey?: Survey;
-  /** How many documents the collection had when the survey was made. */
-  surveyedAt?: number;
+  engine: string;
+  collection: string;
+  charts: ChartSettings[] | undefined;
+  redact: Redact;
+  open: OpenIndex;
+  /** The fields, and the version of the index that had them. */
+  known?: { version: string; columns: Column[] };
 }
 
-const FACET_VALUES = 8;
-const NOTHING = { found: 0, ms: 0, hits: [], facets: [], charts: [], notices: [] };
+/** How many documents a search by meaning finds. */
+const NEAREST = 50;
+const NOTHING: Results = { found: 0, start: 0, hits: [], facets: [], charts: [], notices: [] };
 
-/** Searches the collections that pipelines write to. */
+/** Searches the indexes that pipelines write to. */
 export class Explorer {
   private readonly places = new Map<string, Place>();
+  private readonly vectors = new QueryVectors();
   private readonly registry: Registry;
 
   constructor(registry: Registry) {
@@ -39,83 +47,82 @@ export class Explorer {
   }
 
   async explore(file: PipelineFile, search: Search): Promise<Explored> {
-    const began = performance.now();
-    const place = await this.place(file, search.sink);
-    if (place === undefined) return { sinks: [], sink: '', collection: '', ...NOTHING };
-    const { sinks, sink, collection, definition } = place;
-    const about = { sinks, sink, collection: collection.name };
+    const [at, began] = [new Date().toISOString(), performance.now()];
+    const found = await this.find(file, search.sink).catch(async (error: unknown) => {
+      // The whole file's message has the right line numbers.
+      throw new Fault('pipeline', (await edited(file, this.registry)).draft.problem ?? messageOf(error));
+    });
+    if (found === undefined) return { sinks: [], sink: '', collection: '', at, ms: 0, ...NOTHING };
+    const { sinks, sink, place, key } = found;
     try {
-      const found = await ask(place, search);
-      return { ...about, ...found, ms: Math.round(performance.now() - began) };
+      const subject = await subjectOf(place);
+      const results = subject ? await this.search(subject, search, file, sink) : NOTHING;
+      return { sinks, sink, collection: place.collection, at, ms: Math.round(performance.now() - began), ...results };
     } catch (error) {
-      // Solr answers a POST to a collection that it does not have with either of these.
-      if (error instanceof ReplyError && (error.status === 404 || error.status === 405))
-        return { ...about, ...NOTHING };
-      const message = redactor(definition.secrets, [collection.name])(messageOf(error));
-      throw new Fault('permanent', `${message}\nCheck that Solr is running, and the settings of the sink "${sink}".`);
+      // A local server may come back at another address.
+      this.places.delete(key);
+      const advice = `Check that ${place.engine} is running, and the settings of the sink "${sink}".`;
+      throw new Fault('permanent', `${place.redact(messageOf(error))}\n${advice}`);
     }
   }
 
-  private async place(file: PipelineFile, wanted: string | undefined): Promise<Place | undefined> {
-    const key = JSON.stringify([file.name, wanted]);
+  private async find(
+    file: PipelineFile,
+    wanted: string | undefined,
+  ): Promise<(SinkPart & { place: Place; key: string }) | undefined> {
+    const part = sinkPartOf(file, wanted);
+    if (!part) return undefined;
+    const key = JSON.stringify([file.name, part.sink]);
     const known = this.places.get(key);
-    if (known?.text === file.text) return known;
-    const definition = await solrPartOf(file, this.registry);
-    if (definition === undefined) return undefined;
-    const sinks = Object.keys(definition.settings.sinks);
-    const sink = sinks.find((name) => name === wanted) ?? (sinks[0] as string);
-    const settings = definition.settings.sinks[sink]?.solr as SolrSettings;
-    const client = await connectToSolr(settings, { directory: file.directory, service: serviceAddress });
-    const place = { text: file.text, definition, sinks, sink, collection: new Collection(client, settings.collection) };
+    const place = known?.text === part.file.text ? known : await placeOf(part, this.registry);
     this.places.set(key, place);
-    return place;
+    return { ...part, place, key };
+  }
+
+  /** Where the text cannot be embedded, the search is by its words, and says so. */
+  private async search(subject: Subject, search: Search, file: PipelineFile, sink: string): Promise<Results> {
+    const { index, columns } = subject;
+    const vectors = columns.filter(({ kind, list }) => kind === 'vector' && !list);
+    let [meaning, ids, failures]: [Results['meaning'], string[] | undefined, string[]] = [undefined, undefined, []];
+    try {
+      const parts = vectors.length > 0 && index.nearest ? embedPartsOf(file, sink) : undefined;
+      const field = vectors.find(({ name }) => parts?.has(name));
+      const part = field && parts?.get(field.name);
+      meaning = part && 'offered';
+      if (part && search.byMeaning && search.q.trim())
+        ids = await index.nearest?.(field, await this.vectors.of(part, search.q), NEAREST);
+    } catch (error) {
+      const redact = redactorOf((await edited(file, this.registry)).secrets);
+      failures = [`Cannot search by meaning, so this search is by words. ${redact(messageOf(error))}`];
+    }
+    const results = await resultsOf(subject, search, ids);
+    return { ...results, meaning: ids ? 'used' : meaning, notices: [...failures, ...results.notices] };
   }
 }
 
-/** The fields are surveyed again once the collection has grown or shrunk by a quarter. */
-async function surveyOf(place: Place): Promise<Survey> {
-  const { numFound } = (
-    await place.collection.select<HitsReply>([
-      ['q', '*:*'],
-      ['rows', 0],
-    ])
-  ).response;
-  if (place.survey === undefined || Math.abs(numFound - (place.surveyedAt ?? 0)) > numFound / 4) {
-    [place.survey, place.surveyedAt] = [await place.collection.survey(), numFound];
-  }
-  return place.survey;
+async function placeOf({ file, sink }: SinkPart, registry: Registry): Promise<Place> {
+  const { settings, secrets } = await define(file, {}, registry);
+  const { solr, opensearch } = settings.sinks[sink] as { solr?: SolrSettings; opensearch: OpenSearchSettings };
+  const context = { directory: file.directory, service: serviceAddress };
+  const collection = solr ? solr.collection : opensearch.index;
+  const client = await (solr ? connectToSolr(solr, context) : connectToOpenSearch(opensearch, context));
+  return {
+    text: file.text,
+    engine: solr ? 'Solr' : 'OpenSearch',
+    collection,
+    charts: settings.charts?.filter((chart) => (chart.sink ?? sink) === sink),
+    redact: redactor(secrets, [collection]),
+    open: () => (solr ? openSolr : openOpenSearch)(client, collection),
+  };
 }
 
-async function ask(
-  place: Place,
-  search: Search,
-): Promise<Pick<Explored, 'found' | 'hits' | 'facets' | 'charts' | 'notices'>> {
-  const { collection, definition, sink } = place;
-  const survey = await surveyOf(place);
-  const { columns } = survey;
-  const wanted = definition.settings.charts?.filter((chart) => (chart.sink ?? sink) === sink) ?? chartsFor(columns);
-  const charts = wanted.map((settings) => chartQuery(settings, columns));
-  const facets = facetColumns(columns).map((column) => ({ field: column.name, axis: termsAxis(column, FACET_VALUES) }));
-  const query = matching(search, survey);
-  // Each in a request of its own, so that Solr counts them side by side.
-  const count = async (facet: object): Promise<unknown> =>
-    (
-      await collection.select<{ facets?: { it?: unknown } }>([
-        ...query,
-        ['rows', 0],
-        ['json.facet', JSON.stringify({ it: facet })],
-      ])
-    ).facets?.it;
-  const [reply, faceted, charted] = await Promise.all([
-    collection.select<HitsReply>([...query, ...hitParams(search, survey)]),
-    Promise.all(
-      facets.map(async ({ field, axis }) => ({ field, buckets: axis.read((await count(axis.facet)) as FacetReply) })),
-    ),
-    Promise.all(charts.flatMap((chart) => (chart ? [count(chart.facet).then(chart.read)] : []))),
-  ]);
-  const undrawn = columns.length > 0 ? wanted.filter((_, at) => !charts[at]) : [];
-  const notices = undrawn.map(
-    ({ x, y }) => `No chart of ${[x, y ?? []].flat().join(' against ')}: the documents have no such field to draw.`,
-  );
-  return { found: reply.response.numFound, hits: hitsOf(reply, survey), facets: faceted, charts: charted, notices };
+/** The fields are surveyed again whenever the index has changed. */
+async function subjectOf(place: Place): Promise<Subject | undefined> {
+  const { charts, known } = place;
+  const index = await place.open();
+  if (!index) return undefined;
+  const charted = charts?.flatMap(({ x, y }) => [x, y ?? []].flat()) ?? [];
+  const columns = known?.version === index.version ? known.columns : await survey(index, charted, known?.columns);
+  place.known = { version: index.version, columns };
+  return { index, columns, charts };
 }

@@ -131,7 +131,7 @@ export function Records({
           {records.map((record, at) => (
             <tr key={at}>
               {names.map((name) => (
-                <td key={name} class={marks(name, record[name])} title={textOf(record[name])}>
+                <td key={name} class={marks(name, record[name])} title={textOf(record[name])} data-label={name}>
                   {textOf(record[name])}
                 </td>
               ))}
@@ -144,7 +144,7 @@ export function Records({
 }
 
 export function Pager({
-  start,
+  start: asked,
   size,
   total,
   go,
@@ -154,14 +154,16 @@ export function Pager({
   total: number;
   go(start: number): void;
 }): VNode | null {
-  if (total <= size) return null;
+  if (total <= size && asked === 0) return null;
+  // The list may have shrunk to less than the page that was asked for.
+  const start = Math.min(asked, Math.max(Math.ceil(total / size) - 1, 0) * size);
   return (
     <nav class="pager" aria-label="Pages">
-      <Press off={start === 0} act={() => go(start - size)}>
+      <Press off={asked === 0} act={() => go(start < asked ? start : start - size)}>
         Previous
       </Press>
       <span>
-        {figure(start + 1)}–{figure(Math.min(start + size, total))} of {figure(total)}
+        {figure(Math.min(start + 1, total))}–{figure(Math.min(start + size, total))} of {figure(total)}
       </span>
       <Press off={start + size >= total} act={() => go(start + size)}>
         Next

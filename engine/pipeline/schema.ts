@@ -99,11 +99,11 @@ export const include = {
 };
 
 const chartSchema = z.strictObject({
-  x: text().describe('A field in Solr. Its type picks the chart: bars, a map, a histogram or a time line.'),
+  x: text().describe('A field in the index. Its type picks the chart: bars, a map, a histogram or a time line.'),
   y: text().optional().describe('A second field, to count against the first.'),
   title: text().optional().describe("The default is made of the fields' names."),
   brackets: z.array(count()).min(1).optional().describe('Where the ranges of a numeric `x` begin.'),
-  sink: text().optional().describe('The Solr sink that it is for. The default is each one that has the fields.'),
+  sink: text().optional().describe('The search sink that it is for. The default is each one that has the fields.'),
 });
 
 export type ChartSettings = z.output<typeof chartSchema>;

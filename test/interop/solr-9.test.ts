@@ -1,13 +1,10 @@
-import { hash } from 'node:crypto';
-import { promisify } from 'node:util';
-import zookeeper from 'node-zookeeper-client';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { localService } from '../../engine/home.ts';
 import { loadInto, searchSink } from '../support/search-load.ts';
 import { searchRelay } from '../support/search-relay.ts';
 import { allDocuments, askSolr } from '../support/solr.ts';
 import { solrCases } from '../support/solr-cases.ts';
-import { solrNodes } from '../support/solr-nodes.ts';
+import { requireLogin, solrNodes } from '../support/solr-nodes.ts';
 
 const { startNode } = solrNodes();
 const password = 'open-sesame';
@@ -44,24 +41,7 @@ describe('with authentication', () => {
 });
 
 async function secure() {
-  const stored = `${hash('sha256', hash('sha256', `salt${password}`, 'buffer'), 'base64')} ${btoa('salt')}`;
-  const writer = ['read', 'update', 'schema-read'].map((name) => ({ name, role: ['admin', 'writer'] }));
-  const security = {
-    authentication: {
-      class: 'solr.BasicAuthPlugin',
-      blockUnknown: true,
-      credentials: { admin: stored, writer: stored },
-    },
-    authorization: {
-      class: 'solr.RuleBasedAuthorizationPlugin',
-      'user-role': { admin: 'admin', writer: 'writer' },
-      permissions: [...writer, { name: 'all', role: 'admin' }],
-    },
-  };
-  const client = zookeeper.createClient(`127.0.0.1:${node.ports.zookeeper}`);
-  client.connect();
-  await promisify(client.setData.bind(client))('/security.json', Buffer.from(JSON.stringify(security)));
-  client.close();
+  await requireLogin(node, password);
   const asWriter = url.replace('//', `//writer:${password}@`);
   await vi.waitFor(
     () => expect(askSolr('admin/collections?action=LIST', undefined, asWriter)).rejects.toThrow('403'),

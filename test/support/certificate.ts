@@ -4,8 +4,7 @@ import { join } from 'node:path';
 import { temporaryFolder } from './http-scope.ts';
 
 /** A self-signed certificate for 127.0.0.1 and localhost. `ca` is the path of its file. */
-export function certificate() {
-  const folder = temporaryFolder();
+export function certificate(folder = temporaryFolder()) {
   const [key, ca] = [join(folder, 'key.pem'), join(folder, 'cert.pem')];
   const request =
     'req -x509 -newkey ed25519 -nodes -subj /CN=server -addext subjectAltName=IP:127.0.0.1,DNS:localhost -addext basicConstraints=CA:FALSE';

@@ -1,7 +1,10 @@
+import { hash } from 'node:crypto';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
+import zookeeperClient from 'node-zookeeper-client';
 import { afterAll } from 'vitest';
 import { solr } from '../../services/solr.ts';
 import { start, stop } from '../../services/supervisor.ts';
@@ -32,6 +35,8 @@ const zookeeper = {
     }),
 };
 
+const isHealthy = async ({ http }) => (await fetch(`http://127.0.0.1:${http}/solr/admin/info/health`)).ok;
+
 /** Starts servers of a test file's own, each with a small heap, and stops them when the file ends. */
 export function solrNodes() {
   const started = [];
@@ -53,7 +58,7 @@ export function solrNodes() {
   let nodes = 0;
   return {
     startZooKeeper: async () => (await startInOwnHome(zookeeper)).addresses.zookeeper,
-    async startNode({ version = '10.0.0', args = [], env = {} } = {}) {
+    async startNode({ version = '10.0.0', args = [], env = {}, answers = isHealthy } = {}) {
       const node = await startInOwnHome({
         ...solr,
         packages: [`apache-solr=${version}`, ...solr.packages.slice(1)],
@@ -63,9 +68,31 @@ export function solrNodes() {
           const small = { SOLR_HEAP: '400m', SOLR_HOST: '127.0.0.1' };
           return { ...launch, args: [...launch.args, ...args], env: { ...launch.env, ...small, ...env } };
         },
-        answers: async ({ http }) => (await fetch(`http://127.0.0.1:${http}/solr/admin/info/health`)).ok,
+        answers,
       });
       return { ...node, url: node.addresses.solr, home: join(node.root, 'services', 'solr', 'home') };
     },
   };
+}
+
+/** Soon after this the node lets in only `admin`, and `writer`, who may read and write documents and read the schema. */
+export async function requireLogin(node, password: string): Promise<void> {
+  const stored = `${hash('sha256', hash('sha256', `salt${password}`, 'buffer'), 'base64')} ${btoa('salt')}`;
+  const writer = ['read', 'update', 'schema-read'].map((name) => ({ name, role: ['admin', 'writer'] }));
+  const security = {
+    authentication: {
+      class: 'solr.BasicAuthPlugin',
+      blockUnknown: true,
+      credentials: { admin: stored, writer: stored },
+    },
+    authorization: {
+      class: 'solr.RuleBasedAuthorizationPlugin',
+      'user-role': { admin: 'admin', writer: 'writer' },
+      permissions: [...writer, { name: 'all', role: 'admin' }],
+    },
+  };
+  const client = zookeeperClient.createClient(`127.0.0.1:${node.ports.zookeeper}`);
+  client.connect();
+  await promisify(client.setData.bind(client))('/security.json', Buffer.from(JSON.stringify(security)));
+  client.close();
 }

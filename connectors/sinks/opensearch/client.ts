@@ -31,7 +31,10 @@ const OPENSEARCH: Dialect = {
   },
 };
 
-export async function connect(settings: OpenSearchSettings, context: Context): Promise<Client> {
+export async function connect(
+  settings: OpenSearchSettings,
+  context: Pick<Context, 'service' | 'directory'>,
+): Promise<Client> {
   const urls = settings.url ?? [await context.service('opensearch')];
   return Client.connect(OPENSEARCH, urls, settings, context.directory);
 }

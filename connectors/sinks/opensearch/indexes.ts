@@ -1,5 +1,5 @@
 import { Fault } from '../../../core/faults.ts';
-import type { Client } from '../search/client.ts';
+import type { Client, Request } from '../search/client.ts';
 import { ReplyError } from '../search/reply-error.ts';
 import { administer } from './client.ts';
 import type { Mappings } from './schema/mapping.ts';
@@ -18,9 +18,9 @@ export interface Index {
   data_stream?: string;
 }
 
-export async function findIndex(client: Client, name: string): Promise<Index | undefined> {
+export async function findIndex(client: Client, name: string, more: Partial<Request> = {}): Promise<Index | undefined> {
   // Without `ignore_unavailable`, a cluster that is still reading its state from disk says that it has no such index.
-  const request = { path: name, query: { flat_settings: true, ignore_unavailable: true } };
+  const request = { path: name, query: { flat_settings: true, ignore_unavailable: true }, ...more };
   const found = Object.entries(await client.json<Record<string, Index>>(request));
   const [real, index] = found[0] ?? [];
   if (real === undefined) return undefined;

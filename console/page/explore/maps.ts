@@ -4,13 +4,10 @@ import type { Feature, FeatureCollection } from 'geojson';
 import { feature } from 'topojson-client';
 import type { Topology } from 'topojson-specification';
 import type { Filter } from '../../explore/api.ts';
+import { POSTAL } from '../../explore/states.ts';
 import { type Datum, nameOf, pickable } from './picking.ts';
+import type { Toggle } from './search.ts';
 
-// Postal codes by FIPS number, from 1.
-const POSTAL =
-  'AL AK - AZ AR CA - CO CT DE DC FL GA - HI ID IL IN IA KS KY LA ME MD MA MI MN MS MO MT NE NV NH NJ NM NY NC ND OH OK OR PA - RI SC SD TN TX UT VT VA - WA WV WI WY'.split(
-    ' ',
-  );
 const LAND = { fill: 'var(--wash)', stroke: 'var(--line)' };
 
 function outlines({ default: atlas }: { default: unknown }, name: string): Feature[] {
@@ -24,31 +21,26 @@ function leaders(data: Datum[]): Plot.Markish {
   return Plot.text([lines.join('\n')], { frameAnchor: 'bottom-right', lineHeight: 1.3, fill: 'var(--quiet)' });
 }
 
-export async function mapOf(
-  kind: 'states' | 'map',
-  data: Datum[],
-  pick: (...filters: Filter[]) => void,
-): Promise<Plot.PlotOptions> {
+export async function mapOf(kind: 'states' | 'map', data: Datum[], pick: Toggle): Promise<Plot.PlotOptions> {
   const most = Math.max(...data.map(({ count }) => count), 1);
   if (kind === 'states') {
     const states = outlines(await import('us-atlas/states-albers-10m.json'), 'states');
     const shapeOf = ({ filters }: Datum): Feature | undefined =>
       states.find(({ id }) => POSTAL[Number(id) - 1] === filters[0]?.label);
-    const drawn = data.filter(shapeOf);
     const fillOpacity = ({ count }: Datum): number => 0.1 + 0.9 * Math.sqrt(count / most);
-    const filled = Plot.geo(drawn, {
+    const filled = Plot.geo(data, {
       geometry: shapeOf,
       fill: 'var(--accent)',
       fillOpacity,
       stroke: 'var(--paper)',
       strokeWidth: 0.6,
-      ...pickable(drawn, pick),
+      ...pickable(data, pick),
     });
     const domain: FeatureCollection = { type: 'FeatureCollection', features: states };
     return {
       projection: { type: 'identity', domain, insetRight: 44 },
       opacity: { type: 'identity' },
-      marks: [Plot.geo(states, LAND), filled, leaders(drawn)],
+      marks: [Plot.geo(states, LAND), filled, leaders(data)],
     };
   }
   const centre = ({ filters: [filter] }: Datum): [number, number] => {

@@ -61,14 +61,18 @@ function Row({ name, run }: { name: string; run: RunSummary }): VNode {
         <Badge status={run.state} /> {run.replays && 'replay'}
       </td>
       <td>{pairs(run.params)}</td>
-      <td class="number">{finishedAt && prettyMs(Math.max(Date.parse(finishedAt) - Date.parse(startedAt), 0))}</td>
+      <td class="number" data-label="took">
+        {finishedAt && prettyMs(Math.max(Date.parse(finishedAt) - Date.parse(startedAt), 0))}
+      </td>
       {LEDGER.map((line) => (
-        <td class="number" key={line}>
+        <td class="number" key={line} data-label={line}>
           {line === 'rejected' && run[line] > 0 ? to('rejects', figure(run[line])) : figure(run[line])}
         </td>
       ))}
-      <td class="number">{figure(run.outstandingRejects)}</td>
-      <td>
+      <td class="number" data-label="outstanding">
+        {figure(run.outstandingRejects)}
+      </td>
+      <td data-label="published">
         {Object.entries(run.published)
           .map(([sink, count]) => `${sink} ${figure(count)}`)
           .join(', ')}

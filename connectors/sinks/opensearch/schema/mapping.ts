@@ -90,6 +90,10 @@ export class Mapping implements Schema {
     };
   }
 
+  property(name: string): Property | undefined {
+    return this.properties.get(name);
+  }
+
   /** A dynamic template is only asked once the values are known. */
   isDynamic(): boolean {
     return false;

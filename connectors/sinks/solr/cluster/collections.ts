@@ -156,7 +156,7 @@ export async function explainAbsence(client: Client, name: string, error: unknow
   );
 }
 
-async function isGone(client: Client, name: string): Promise<boolean> {
+export async function isGone(client: Client, name: string): Promise<boolean> {
   const { kind } = await locate(client, name);
   return kind === 'missing' || (kind === 'core' && (await coreStatus(client, name))?.name === undefined);
 }

@@ -7,7 +7,7 @@ export type Addition = NewField & { used?: boolean };
 /** Beside a location in a collection that Penstock created, since heat maps need a prefix tree. */
 export const HEAT_SUFFIX = '__heat';
 
-const CATCH_ALL = '_text_';
+export const CATCH_ALL = '_text_';
 const analyzer = {
   tokenizer: { class: 'solr.StandardTokenizerFactory' },
   filters: [{ class: 'solr.LowerCaseFilterFactory' }],

@@ -106,8 +106,12 @@ export class SolrSchema implements Schema {
     return this.types.get(type)?.class.replace(/.*\./, '');
   }
 
+  definition(name: string): Definition | undefined {
+    return this.fields.get(name) ?? this.dynamicField(name);
+  }
+
   field(name: string): Field | undefined {
-    const found = this.fields.get(name) ?? this.dynamicField(name);
+    const found = this.definition(name);
     const className = found && this.classOf(found.type);
     // `random_*` is for sorting, and keeps no value that it is given.
     if (!found || !className || (className === 'RandomSortField' && found.name !== name)) return undefined;
