@@ -5,7 +5,7 @@ import type { Path, Tree } from '../../tree.ts';
 import { FIELD, useFocus } from '../focus.ts';
 import { branch } from '../wording.ts';
 import { isWithin, kindsOf, type Props, starter, typeOf, useEditing, wordsOf } from './editing.ts';
-import { Key, Mistakes, Remove, Scalar, useMistakes } from './inputs.tsx';
+import { Key, Mistakes, Remove, Scalar, useMistakes, WordOrList } from './inputs.tsx';
 import { List, Pairs } from './rows.tsx';
 
 const shapeOf = (value: Tree | undefined): string =>
@@ -33,6 +33,8 @@ function Alternatives({ options, ...props }: Props & { options: JsonSchema[] }):
   const [first, second] = options as [JsonSchema, JsonSchema];
   // A bare word, as in `format: csv` or `count`, is a choice with no settings.
   if (second.oneOf) return <Choice {...props} schema={second} words={wordsOf(first)} />;
+  const words = wordsOf(first);
+  if (words && typeOf(second) === 'array') return <WordOrList {...props} words={words} />;
   if (options.length === 2 && typeOf(second) === 'array')
     return <List {...props} Form={Form} schema={second} lone={first} />;
   const shapes = options.map((option) => shapeOf(starter(option)));

@@ -58,6 +58,24 @@ export function Scalar({ schema, path, value, label, optional }: Props): VNode {
   );
 }
 
+/** A field's type: `string`, or `[string]` for a list of them. */
+export function WordOrList({ path, value, label, words }: Props & { words: string[] }): VNode {
+  const { change } = useEditing();
+  const text = Array.isArray(value) ? `[${value.map(textOf).join(', ')}]` : textOf(value);
+  const set = ({ currentTarget: { value: word } }: Input): void =>
+    change({ path, value: word.startsWith('[') ? [word.slice(1, -1)] : word });
+  return (
+    <div class="field">
+      <select aria-label={label} value={text} onChange={set}>
+        {[...new Set([...words, ...words.map((word) => `[${word}]`), text])].map((word) => (
+          <option key={word}>{word}</option>
+        ))}
+      </select>
+      <Mistakes texts={useMistakes(path, { deep: true })} />
+    </div>
+  );
+}
+
 /** Renames a key as it is typed. A name that is empty or taken gives way to the old one when the focus leaves. */
 export function Key({ path, label, renamed }: { path: Path; label: string; renamed?(name: string): void }): VNode {
   const { change, keysAt, setRefused } = useEditing();
