@@ -6,7 +6,8 @@ import { suggest } from '../../engine/nearest.ts';
 import type { PipelineFile } from '../../engine/pipeline/catalog.ts';
 import { inspect } from '../../engine/pipeline/inspect.ts';
 import { type Redact, redactor } from '../../engine/pipeline/redact.ts';
-import { edited } from '../builder/draft.ts';
+import { redactorOf } from '../builder/secrets/masks.ts';
+import { secretsOf, snapshot } from '../builder/snapshot.ts';
 import { MASK, type Tree } from '../tree.ts';
 import type { Params } from './api.ts';
 
@@ -30,7 +31,7 @@ function withParams(file: PipelineFile, given: Params): { file: PipelineFile; va
 /** Throws unless the pipeline can run with these parameters. Gives the local services that it then needs. */
 export async function check(file: PipelineFile, given: Params, registry: Registry): Promise<ServiceName[]> {
   const own = withParams(file, given).file;
-  const { problem, tree } = (await edited(own, registry)).draft;
+  const { problem, tree } = await snapshot(own, registry, { isDraft: true });
   if (problem) throw new Fault('pipeline', problem);
   const names = Object.keys(paramsIn(tree));
   for (const [name, value] of Object.entries(given)) {
@@ -60,24 +61,22 @@ export function masked(file: PipelineFile, given: Params, registry: Registry): P
   if (known.size >= KEPT) known.clear();
   return known.getOrInsertComputed(JSON.stringify([file, given]), async () => {
     const { file: own, values } = withParams(file, given);
-    const [before, after] = await Promise.all([edited(file, registry), edited(own, registry)]);
-    const { tree } = before.draft;
+    const [before, after] = await Promise.all([snapshot(file, registry), snapshot(own, registry, { isDraft: true })]);
+    const { tree } = before;
     const isHidden = (name: string): boolean => {
       const written = paramsIn(tree)[name];
       if (typeof written !== 'string' || written.includes(MASK)) return true;
       const value = given[name];
-      return (
-        value !== undefined && (/\$\{\s*env\./.test(written) || paramsIn(after.draft.tree)[name] !== escaped(value))
-      );
+      return value !== undefined && (/\$\{\s*env\./.test(written) || paramsIn(after.tree)[name] !== escaped(value));
     };
     const hidden = Object.entries({ ...values, ...given }).filter(([name]) => isHidden(name));
     const secrets = new Map(hidden.map(([, value]) => [String(value), MASK]));
-    const hide = redactor(secrets);
+    const [hide, hideOwn] = [redactor(secrets), redactorOf(secretsOf(before))];
     return {
       tree,
       params: Object.fromEntries(Object.entries(given).map(([name, value]) => [name, isHidden(name) ? MASK : value])),
       secrets,
-      redact: (text) => before.redact(hide(text)),
+      redact: (text) => hideOwn(hide(text)),
     };
   });
 }
