@@ -14,6 +14,7 @@ const BROKEN_MASK =
   'The dots stand for a secret, and cannot be changed or moved. Undo, or type the secret in their place.';
 
 export interface Edited {
+  disk: Snapshot;
   base: Snapshot;
   /** The base with the edits. */
   result: Snapshot;
@@ -43,6 +44,7 @@ export async function edited(
   const found = result.mistakes.map(({ path, text }) => ({ path, text: redact(text) }));
   const mistakes = broken.length > 0 ? broken : found;
   return {
+    disk,
     base,
     result,
     broken,

@@ -15,8 +15,7 @@ import { Merge, twinsOf } from './yaml/merge.ts';
 export async function save(workspace: Workspace, name: string, saving: Saving): Promise<Saved> {
   const { registry } = workspace;
   const file = await workspace.find(name);
-  const disk = await snapshot(file, registry);
-  const { base, result, broken, secrets } = await edited(file, registry, saving);
+  const { disk, base, result, broken, secrets } = await edited(file, registry, saving);
   if (broken[0]) throw new Fault('pipeline', `${pathText(broken[0].path)}: ${broken[0].text}`);
   if (disk.version.text === undefined)
     throw new Fault('pipeline', `${file.name} is no longer valid YAML. Mend it in your editor, and save again.`);
@@ -30,8 +29,11 @@ export async function save(workspace: Workspace, name: string, saving: Saving): 
     text = merged.text;
   }
   const next = { ...file, text: withOwnLines(text, file) };
-  const { problem } = await snapshot(next, registry, { isDraft: true });
-  if (problem && !disk.problem && !saving.anyway) return { outcome: 'invalid', problem: redactorOf(secrets)(problem) };
+  const { problem, isMiswritten } = await snapshot(next, registry, { isDraft: true });
+  const isWorse = !disk.problem || (isMiswritten && !disk.isMiswritten);
+  if (problem && isWorse && !saving.anyway) return { outcome: 'invalid', problem: redactorOf(secrets)(problem) };
+  // Loading plug-ins takes long enough for an editor to have saved meanwhile.
+  if ((await workspace.find(name)).text !== file.text) return save(workspace, name, saving);
   if (next.text !== file.text) await workspace.save(file, next.text);
   const versionOf = async (one: PipelineFile): Promise<Snapshot['version']> => (await snapshot(one, registry)).version;
   return { outcome: 'saved', disk: await versionOf(next), edited: await versionOf(result.file) };

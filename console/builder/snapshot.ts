@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { type Scalar, visit } from 'yaml';
 import type { Registry } from '../../core/connector.ts';
 import { Fault } from '../../core/faults.ts';
 import { digest } from '../../engine/digest.ts';
@@ -12,11 +11,11 @@ import { YamlFile } from '../../engine/pipeline/yaml-file.ts';
 import type { Tree } from '../tree.ts';
 import type { Mistake, Version } from './api.ts';
 import { mistakesOf } from './mistakes.ts';
-import { type Likelihood, type Secret, secretsIn, secretsInComment } from './secrets/find.ts';
-import { masked, redactorOf } from './secrets/masks.ts';
+import { maskDocument, type SecretsByPlace } from './secrets/document.ts';
+import { type Likelihood, type Secret, secretsIn } from './secrets/find.ts';
+import { redactorOf } from './secrets/masks.ts';
 import { load, print } from './yaml/document.ts';
-import { setText } from './yaml/edits.ts';
-import { nodeAt, treeOf } from './yaml/items.ts';
+import { treeOf } from './yaml/items.ts';
 
 /** One text of a pipeline file, and what the page may see of it. */
 export interface Snapshot {
@@ -25,11 +24,12 @@ export interface Snapshot {
   tree: Tree;
   /** Why a run would fail at its start. */
   problem: string | undefined;
+  /** The problem is in the file, and not a variable that only the worker may have. */
+  isMiswritten: boolean;
   mistakes: Mistake[];
   /** Set if it has plug-ins. */
   schema: JsonSchema | undefined;
-  /** By where their setting's value starts in the file, which an alias shares with what it stands for. */
-  secrets: Map<number | undefined, Secret[]>;
+  secrets: SecretsByPlace;
 }
 
 const KEPT_VERSIONS = 500;
@@ -59,34 +59,33 @@ export function recall(file: PipelineFile, id: string): PipelineFile {
 /** `isDraft` is for a text that was never saved, of which nothing is remembered. */
 export async function snapshot(file: PipelineFile, registry: Registry, { isDraft = false } = {}): Promise<Snapshot> {
   const id = digest(SALT + join(file.directory, file.name) + file.text);
-  const { problem, schema } = await inspect(file, registry);
-  const secrets: Snapshot['secrets'] = new Map();
+  const { problem, mistake, schema } = await inspect(file, registry);
   const yaml = editable(file);
-  // The advice to quote a line shows that line, and in a form's field quotes would make text of an expression.
-  const told = problem?.replace(/ Quote it:\n.*/g, yaml ? '' : ' Put it in quotes.');
   if (!yaml) {
-    const mistakes = [{ path: [], text: told ?? `${file.name} is no map of settings.` }];
-    return { file, version: { id, text: undefined }, tree: {}, problem: mistakes[0]?.text, mistakes, schema, secrets };
+    // The parser, and the advice on quotes, repeat the line, in which no secret can be found.
+    const text =
+      problem?.replace(/ Quote it:\n.*/g, ' Put it in quotes.').replace(/^(.*?:\d+:\d+: .*?): .*/s, '$1.') ??
+      `${file.name} is no map of settings.`;
+    const version = { id, text: undefined };
+    return {
+      file,
+      version,
+      tree: {},
+      problem: text,
+      isMiswritten: true,
+      mistakes: [{ path: [], text }],
+      schema,
+      secrets: new Map(),
+    };
   }
 
   const document = load(file.text);
   const known = knownSecrets.getOrInsert(join(file.directory, file.name), new Map());
   const context = { withIncluded: withIncluded(yaml, file), known };
-  for (const found of secretsIn(treeOf(document.contents), schema ?? generalSchema(registry), context))
-    secrets.set(nodeAt(document.contents, found.path)?.range?.[0], found.secrets);
-  const maskComments = (holder: Pick<Scalar, 'comment' | 'commentBefore'>): void => {
-    for (const key of ['comment', 'commentBefore'] as const)
-      holder[key] &&= masked(holder[key], secretsInComment(holder[key]));
-  };
-  maskComments(document);
-  visit(document, {
-    Collection: (_, node) => maskComments(node),
-    Scalar(_, node) {
-      maskComments(node);
-      if (node.value) setText(node, masked(String(node.value), secrets.get(node.range?.[0]) ?? []));
-    },
-  });
-
+  const secrets = maskDocument(
+    document,
+    secretsIn(treeOf(document.contents), schema ?? generalSchema(registry), context),
+  );
   if (!isDraft) {
     for (const { value, likelihood } of secretsOf({ secrets }))
       if (likelihood !== 'unknown') known.set(value, likelihood);
@@ -95,10 +94,16 @@ export async function snapshot(file: PipelineFile, registry: Registry, { isDraft
     if (versions.size > KEPT_VERSIONS) versions.delete(versions.keys().next().value as string);
   }
   const tree = treeOf(document.contents);
-  const version = { id, text: print(document, file) };
   const redact = redactorOf(secretsOf({ secrets }));
-  const mistakes = mistakesOf(told, file.name, tree).map(({ path, text }) => ({ path, text: redact(text) }));
-  return { file, version, tree, problem: told && redact(told), mistakes, schema, secrets };
+  // In a form's field, quotes would make text of an expression.
+  const told = (mistake ?? problem)?.replace(/ Quote it:\n.*/g, '');
+  return {
+    ...{ file, tree, schema, secrets },
+    version: { id, text: print(document, file) },
+    problem: told && redact(told),
+    isMiswritten: mistake !== undefined,
+    mistakes: mistakesOf(told, file.name, tree).map(({ path, text }) => ({ path, text: redact(text) })),
+  };
 }
 
 function editable({ name, text }: PipelineFile): YamlFile | undefined {

@@ -14,6 +14,7 @@ import { declaredOwner } from '../ownership/tags.ts';
 import { fromFolder, PipelineText } from './pipeline-text.ts';
 import { namesIn, Placeholders } from './placeholders.ts';
 import { isPluginStep, type LoadedPlugin, loadPlugins } from './plugins.ts';
+import { redactedFault, redactor } from './redact.ts';
 import { type Choice, headShape, type PipelineSettings, pipelineSchema } from './schema.ts';
 import { alternatives, below, emptyValue, kindOf, typed } from './schema-paths.ts';
 import { withoutUnset } from './unset.ts';
@@ -79,6 +80,30 @@ export async function define(
     builtIn,
   );
   const placeholders = placeholdersOf(own, head, source.directory, given, offline);
+  try {
+    return {
+      name: head.name,
+      registry,
+      plugins,
+      offline,
+      ...filledIn(source, own, head, { registry, plugins }, placeholders),
+    };
+  } catch (error) {
+    // A mistake may quote a value. Its place is left alone, since a file may be named as a variable's value is.
+    const redact = redactor(placeholders.secrets);
+    const hide = (text: string): string =>
+      text.replace(/^(.*?:\d+:\d+: [^\s:]*)?(.*)/gm, (_, place = '', rest) => place + redact(rest));
+    throw redactedFault(error, hide);
+  }
+}
+
+function filledIn(
+  source: { directory: string; includes?: string[] },
+  own: YamlFile,
+  head: Head,
+  { registry, plugins }: Pick<Definition, 'registry' | 'plugins'>,
+  placeholders: Placeholders,
+): Omit<Definition, 'name' | 'registry' | 'plugins' | 'offline'> {
   const fill = (text: string): string => placeholders.fill(text);
   const file = new PipelineText(own, { directory: source.directory, fill, pinned: source.includes });
   const schema = pipelineSchema(registry);
@@ -103,18 +128,14 @@ export async function define(
   checkLoop(file, settings, plugins);
   const params = Object.fromEntries(Object.keys(head.params ?? {}).map((name) => [name, placeholders.valueOf(name)]));
   return {
-    name: head.name,
     file,
     directory: source.directory,
     settings,
-    registry,
-    plugins,
     params,
     defaults: Object.fromEntries(Object.keys(params).map((name) => [name, placeholders.defaultOf(name)])),
     owner: settings.owner === undefined ? undefined : ownerOf(file, settings.owner, params),
     assets,
     secrets: placeholders.secrets,
-    offline,
   };
 }
 

@@ -5,8 +5,8 @@ const ORDINARY =
   /^(HOME|(OLD)?PWD|INIT_CWD|PATH|LANG(UAGE)?|LC_\w+|TZ|TERM|SHELL|USER(NAME)?|LOGNAME|HOSTNAME|TE?MP(DIR)?|NODE_(ENV|OPTIONS)|XDG_\w+|PENSTOCK_HOME|\w+_(FILE|DIR|SOCK))$/;
 const SECRET_NAME = /TOKEN|SECRET|PASS(WORD|WD|PHRASE)|CREDENTIAL|(^|_)(PASS|PWD|(API)?KEY|AUTH|DSN|COOKIE)(_|$)/i;
 /** Where only its name speaks for it, a shorter value is more likely a word, as in SORT_KEY=price. */
-const SHORTEST_BY_NAME = 8;
-const RANDOM = /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}|[\da-f]{8}(-[\da-f]{4}){3}-/i;
+export const SHORTEST_BY_NAME = 8;
+export const RANDOM = /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}|[\da-f]{8}(-[\da-f]{4}){3}-/i;
 const PATH = /^\.{0,2}(\/[\w.@ -]+){2}/;
 
 /** From value to placeholder, for each variable that `code` names, or whose name or value looks like a secret's. */

@@ -4,7 +4,7 @@ import { messageOf } from '../../core/faults.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { inPackage } from '../installation.ts';
 import type { PipelineFile } from './catalog.ts';
-import { define, readHead } from './definition.ts';
+import { type Definition, define, readHead } from './definition.ts';
 import { environmentSecrets } from './environment.ts';
 import { type JsonSchema, pipelineJsonSchema } from './json-schema.ts';
 import { loadPlugins } from './plugins.ts';
@@ -15,6 +15,8 @@ import { YamlFile } from './yaml-file.ts';
 export interface Inspection {
   /** Why a run would fail at its start. */
   problem?: string;
+  /** What would be wrong even where its variables and its properties file are at hand. */
+  mistake?: string | undefined;
   services: ServiceName[];
   /** Set if its plug-ins have loaded. */
   schema?: JsonSchema;
@@ -43,7 +45,7 @@ export function inspect(file: PipelineFile, registry: Registry): Promise<Inspect
 
 function hasPlugins({ name, text }: PipelineFile): boolean {
   try {
-    return Boolean(readHead(new YamlFile(name, text)).plugins?.length);
+    return text.includes('plugins') && Boolean(readHead(new YamlFile(name, text)).plugins?.length);
   } catch {
     return false;
   }
@@ -55,9 +57,20 @@ export async function inspectHere(source: PipelineFile, builtIn: Registry): Prom
     const { registry, plugins } = await pluginsOf(source, builtIn);
     if (plugins.length > 0) schema = pipelineJsonSchema(registry);
     const pinnedPlugins = plugins.map(({ code }) => code);
-    return { services: localServicesOf(await define({ ...source, pinnedPlugins }, {}, builtIn)), schema };
+    const defined = (offline: boolean): Promise<Definition> =>
+      define({ ...source, pinnedPlugins }, {}, builtIn, { offline });
+    try {
+      return { services: localServicesOf(await defined(false)), schema };
+    } catch (error) {
+      return {
+        problem: messageOf(error),
+        mistake: await defined(true).then(() => undefined, messageOf),
+        services: [],
+        schema,
+      };
+    }
   } catch (error) {
-    return { problem: messageOf(error), services: [], schema };
+    return { problem: messageOf(error), mistake: messageOf(error), services: [], schema };
   }
 }
 
@@ -85,7 +98,8 @@ async function inspectApart(file: PipelineFile): Promise<Inspection> {
     const why = signal.aborted
       ? `did not load within ${LIMITS.pluginLoadMs / 1000}s`
       : `ended its thread: ${redactor(environmentSecrets())(messageOf(error))}`;
-    return { problem: `${file.name}: one of its plugins ${why}.`, services: [] };
+    const problem = `${file.name}: one of its plugins ${why}.`;
+    return { problem, mistake: problem, services: [] };
   } finally {
     void pool.destroy().catch(() => undefined);
   }

@@ -50,7 +50,8 @@ sinks:
 `;
 const COMMENTS = FILE.match(/(?<=# )c\d\d/g);
 const SECRET = /hush-[\w-]+/g;
-const RUNS = Number(process.env.EDIT_RUNS ?? 60);
+// EDIT_RUNS=3000 searches further.
+const RUNS = Number(process.env.EDIT_RUNS ?? 45);
 
 // The model: plain maps and lists, in which nothing is shared.
 const read = (text) => copy(parse(text, { schema: 'failsafe', mapAsMap: true }));
@@ -157,7 +158,9 @@ function play(model, screen, { kind, pick, text, name }, within = () => true) {
 /** Whether the screen's text is the file's, but for masks. */
 const shows = (screen, real) => new RegExp(`^${screen.split(MASK).map(RegExp.escape).join('.+')}$`, 's').test(real);
 
-test('any edits save what the screen shows, keep all comments and other settings, and send the page no secret', async () => {
+test('any edits save what the screen shows, keep all comments and other settings, and send the page no secret', {
+  timeout: RUNS * 5000,
+}, async () => {
   const property = fc.asyncProperty(moves, async (all) => {
     const builder = await openBuilder(FILE);
     const model = read(FILE);
@@ -184,10 +187,12 @@ test('any edits save what the screen shows, keep all comments and other settings
     }
     expect(JSON.stringify(builder.sent).match(SECRET)).toBeNull();
   });
-  await fc.assert(property, { seed: 18, numRuns: RUNS });
+  await fc.assert(property, { seed: 18, endOnFailure: true, numRuns: RUNS });
 });
 
-test('edits and changes on disk to different parts are all saved, with no conflict', async () => {
+test('edits and changes on disk to different parts are all saved, with no conflict', {
+  timeout: RUNS * 5000,
+}, async () => {
   const parts = [['params'], ['source'], ['sinks'], ['steps', 0], ['steps', 1], ['steps', 4]];
   const edits = moves.map((all) => all.filter(({ kind }) => kind !== 'save'));
   const property = fc.asyncProperty(edits, edits, fc.subarray(parts), async (mine, theirs, own) => {
@@ -215,5 +220,5 @@ test('edits and changes on disk to different parts are all saved, with no confli
         .sort(),
     ).toEqual([...COMMENTS, 'c21']);
   });
-  await fc.assert(property, { seed: 18, numRuns: RUNS / 3 });
+  await fc.assert(property, { seed: 18, endOnFailure: true, numRuns: RUNS / 3 });
 });

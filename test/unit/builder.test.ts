@@ -87,6 +87,19 @@ describe('a file that changed on disk', () => {
     }
   });
 
+  test('takes an edit to a step that changed there too, and not to a new one of its kind', async () => {
+    const lookup = (table, key) => `  - lookup: { table: ${table}.csv, key: r.${key} }\n`;
+    const builder = await openBuilder(`${LOCAL}steps:\n${lookup('zips', 'a')}  - drop: [a, b]\n${SINK}`);
+    builder.edit({ path: ['steps', 0, 'lookup', 'missing'], value: 'reject' }, { path: ['steps', 1, 'drop', 0] });
+    builder.write(`${LOCAL}steps:\n${lookup('new', 'c')}${lookup('zips', 'b')}  - drop: [b, c]\n${SINK}`);
+    await builder.save();
+    expect(parse(builder.disk()).steps).toEqual([
+      { lookup: { table: 'new.csv', key: 'r.c' } },
+      { lookup: { table: 'zips.csv', key: 'r.b', missing: 'reject' } },
+      { drop: ['b', 'c'] },
+    ]);
+  });
+
   test('is no conflict with the same save, sent twice', async () => {
     const builder = await openBuilder(PLAIN);
     builder.edit(
@@ -144,6 +157,18 @@ describe('an edit keeps', () => {
     const rest =
       'owner:   me      # aligned\nid: >\n  r.a +\n  r.b\nthen: [a,\n  b]\nunits: {size: 4mb }\nrejects: # none\n# The end\n';
     expect(await after(PLAIN + rest, { path, value: 'b.csv' })).toBe(PLAIN.replace('a.csv', 'b.csv') + rest);
+  });
+
+  test.each([
+    ['aligned comments', 'p.yaml', `owner: a.csv\nid: r.a       # one\ntimeout: 1h   # two\n${SINK}`],
+    ['a byte order mark', 'p.yaml', `\uFEFFowner: a.csv\r\n${SINK.replaceAll('\n', '\r\n')}`],
+    ['compact JSON', 'p.json', '{"source":{"file":{}},"owner":"a.csv","steps":[{"set":{"b":"1","2024":"r.b"}}]}\n'],
+    ['indented JSON', 'p.json', '{\n    "source": {"file": {"path": "x"}},\n    "owner": "a.csv"\n}\n'],
+  ])('%s', async (_, name, text) => {
+    const builder = await openBuilder(text, {}, name);
+    builder.edit({ path: ['owner'], value: 'b.csv' });
+    await builder.save();
+    expect(builder.disk()).toBe(text.replace('a.csv', 'b.csv'));
   });
 
   test('a lone field to drop, as the first of a list', async () => {
@@ -229,9 +254,32 @@ describe('a secret stays hidden', () => {
     ],
     ["in a form's body", { source: { http: { body: 'user=me&client_secret=hush&n=1' } } }],
     ['in a JSON body', { source: { http: { body: '{"user": "me", "password": "hush"}' } } }],
+    ['in an XML body', { source: { http: { body: '<a><user>me</user><password>hush</password></a>' } } }],
     ['in a connection string', { source: { sql: { url: 'jdbc:x://h;user=me;password=hush' } } }],
   ])('%s', (_, tree) => {
     expect(hiddenIn(tree)).toEqual(['hush']);
+  });
+
+  test.each([
+    ['in a message about a variable', http('https://h', '    method: ${env.FEED_KEY}\n')],
+    ['in a password with a slash', http('https://me:a/hush@h/a.csv')],
+    [
+      'in a comment that keeps an earlier value',
+      `params:\n  # app: hush-old\n  app: hush\n${http('https://h?a=${app}')}`,
+    ],
+    ...['>', '#', '&'].map((sign) => [`after ${sign}`, `source:\n  sql:\n    password: ${sign}hush\n${SINK}`]),
+  ])('%s', async (_, text) => {
+    vi.stubEnv('FEED_KEY', 'hush-env');
+    expect(JSON.stringify((await openBuilder(text)).sent)).not.toContain('hush');
+  });
+
+  test('but no word of a sample or of advice that only equals a plain value', async () => {
+    const rest = 'params: { sortKey: country }\nid: r[params.sortKey]\ntests: [{ input: [{ passengers: Ireland }] }]\n';
+    expect((await (await openBuilder(LOCAL + SINK + rest, FEED)).sample()).stages[0].records).toEqual([
+      { n: '2', country: 'Ireland' },
+    ]);
+    const [{ text }] = await (await openBuilder(`${http('https://h?format=json')}format: jsno\n`)).mistakes();
+    expect(text).toContain('Did you mean "json"?');
   });
 
   test('where an included step uses it, and where an alias brings it', async () => {
@@ -301,6 +349,13 @@ describe('a mistake', () => {
     expect(await builder.mistakes()).toEqual([
       { path: ['steps', 0, 'filter'], text: expect.not.stringMatching(/quot/i) },
     ]);
+  });
+
+  test('is told and asked about though a variable is set only where the worker runs', async () => {
+    const builder = await openBuilder(http('https://h?key=${env.ONLY_ON_THE_WORKER}'));
+    builder.edit({ path: ['id'], value: '(' });
+    expect(await builder.mistakes()).toMatchObject([{ path: ['id'] }]);
+    expect(await builder.save({ anyway: false })).toMatchObject({ outcome: 'invalid' });
   });
 
   test('is saved over a working pipeline only if the user insists, and over a broken one at once', async () => {

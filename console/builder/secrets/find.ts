@@ -1,5 +1,6 @@
 // Finds what may be a secret typed into a pipeline file.
 
+import { RANDOM, SHORTEST_BY_NAME } from '../../../engine/pipeline/environment.ts';
 import type { JsonSchema } from '../../../engine/pipeline/json-schema.ts';
 import { namesIn } from '../../../engine/pipeline/placeholders.ts';
 import type { Path, Tree } from '../../tree.ts';
@@ -27,10 +28,13 @@ interface Setting {
   isNamedFreely: boolean;
 }
 
-const SECRET_SETTING = /pass|secret|token(?!url)|credential|authorization|webhook|(?:api|private|access).?key/i;
+const SECRET_SETTING =
+  /pass(?:word|wd|phrase|code|\b)|secret|token(?!s|url|iz)|credential|authorization|webhook|(?:api|private|access).?key/i;
+/** These are also the names of harmless things, as in `sortKey`. */
 const SECRET_NAME = new RegExp(`${SECRET_SETTING.source}|key\\b|auth(?!or)|cookie|pwd|\\bsig(?:nature)?\\b`, 'i');
-const RANDOM = /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}|PRIVATE KEY/i;
-const IN_URL = /(?<=:\/\/[^/@\s:]*:)[^/\s]+(?=@)|(?<=:\/\/)[^/@\s:]+(?=@)|(?<=[?&][^=&\s]+=)[^&\s]+/g;
+const PASSWORD_IN_URL = String.raw`(?<=://[^/@\s:]*:)(?:[^/\s]+|(?!\d+/)[^\s?]+)(?=@)`;
+const IN_URL = new RegExp(String.raw`${PASSWORD_IN_URL}|(?<=://)[^/@\s:]+(?=@)|(?<=[?&][^=&\s]+=)[^&\s]+`, 'g');
+const IN_XML = new RegExp(`(?<=<[\\w:]{0,30}(?:${SECRET_NAME.source})\\w{0,30}(?: [^<>]{0,200})?>)[^<]+`, 'gi');
 const AFTER_NAME = `(?<=(?:${SECRET_NAME.source})[\\w-]{0,30}["']?[ \\t]{0,9}[:=][ \\t]{0,9}`;
 const IN_COMMENT = new RegExp(`${AFTER_NAME})\\S.*`, 'gi');
 const IN_DOCUMENT = new RegExp(`${AFTER_NAME}")(?:[^"\\\\]|\\\\.)+|${AFTER_NAME})[^\\s"&;,]+`, 'gi');
@@ -39,8 +43,19 @@ const isPlaceholder = (text: string): boolean => /^((Bearer|Basic) )?\$\{[^}]+\}
 const whole = (value: string, likelihood: Likelihood): Secret[] => [{ value, start: 0, likelihood }];
 const isTyped = ({ value }: Secret): boolean => value !== '' && !isPlaceholder(value);
 
-export function secretsInComment(text: string): Secret[] {
-  return apart([...matches(text, IN_COMMENT), ...inUrls(text)]).filter(isTyped);
+export const isSecretName = (name: string): boolean => SECRET_NAME.test(name);
+
+function likelihoodOf(name: string, value: string): Likelihood {
+  const isNamedSo = SECRET_SETTING.test(name) || (SECRET_NAME.test(name) && value.length >= SHORTEST_BY_NAME);
+  return isNamedSo || RANDOM.test(value) ? 'certain' : 'possible';
+}
+
+/** `names` are the keys that hold secrets in this file, of which a comment may keep an earlier value. */
+export function secretsInComment(text: string, names: string[]): Secret[] {
+  const ofNames = names.flatMap((name) =>
+    matches(text, new RegExp(`(?<=^[\\s#]*${RegExp.escape(name)}: *)\\S.*`, 'gm')),
+  );
+  return apart([...matches(text, IN_COMMENT), ...ofNames, ...inUrls(text)]).filter(isTyped);
 }
 
 /**
@@ -58,7 +73,7 @@ export function secretsIn(
     const own = secretsOf(setting);
     const isParam = /^(schedule,)?params$/.test(String(path.slice(0, -1)));
     const use = isParam ? (uses.get(String(path.at(-1))) ?? 'unknown') : undefined;
-    const before = isNamedFreely && !isExpression(setting) ? known.get(text) : undefined;
+    const before = isNamedFreely && path[0] !== 'tests' && !isExpression(setting) ? known.get(text) : undefined;
     const reasons = [use, before, own[0]?.value === text && own[0].likelihood];
     const likelihood = (['certain', 'possible', 'unknown'] as const).find((one) => reasons.includes(one));
     const secrets = (likelihood ? whole(text, likelihood) : own).filter(isTyped);
@@ -89,23 +104,25 @@ const isExpression = ({ schemas }: Setting): boolean => schemas.some((one) => on
 
 function secretsOf(setting: Setting): Secret[] {
   const { path, text, schemas, isNamedFreely } = setting;
-  if (isExpression(setting) || schemas.some((one) => one.enum?.includes(text))) return [];
+  if (path[0] === 'tests' || isExpression(setting) || schemas.some((one) => one.enum?.includes(text))) return [];
   const key = String(path.findLast((part) => typeof part === 'string'));
   const isFieldName = path.at(-2) === 'rename';
-  if (!isFieldName && (isNamedFreely ? SECRET_NAME : SECRET_SETTING).test(key)) return whole(text, 'certain');
+  const isNamedSo = !isFieldName && (isNamedFreely ? SECRET_NAME : SECRET_SETTING).test(key);
+  if (isNamedSo || path.at(-2) === 'headers') return whole(text, likelihoodOf(key, text));
   if (text.includes('PRIVATE KEY')) return whole(text, 'certain');
-  if (path.at(-2) === 'headers') return whole(text, RANDOM.test(text) ? 'certain' : 'possible');
   if (schemas.length === 0) return whole(text, 'unknown');
   const isDocument = schemas.some((one) => one['x-kind'] === 'document') || /;\w+=/.test(text);
-  return apart([...inUrls(text), ...(isDocument ? matches(text, IN_DOCUMENT) : [])]);
+  return apart([
+    ...inUrls(text),
+    ...(isDocument ? [IN_DOCUMENT, IN_XML].flatMap((pattern) => matches(text, pattern)) : []),
+  ]);
 }
 
 function inUrls(text: string): Secret[] {
   if (!text.includes('://') && !/^\$\{.*\?/.test(text)) return [];
   return matches(text, IN_URL).map((secret) => {
     const name = /[?&]([^=&\s]+)=$/.exec(text.slice(0, secret.start))?.[1];
-    const isPlain = name !== undefined && !SECRET_NAME.test(name) && !RANDOM.test(secret.value);
-    return isPlain ? { ...secret, likelihood: 'possible' } : secret;
+    return name === undefined ? secret : { ...secret, likelihood: likelihoodOf(name, secret.value) };
   });
 }
 

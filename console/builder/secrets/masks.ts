@@ -18,6 +18,7 @@ function labelsOf(parts: string[]): (string | undefined)[] {
     const before = parts[at] as string;
     if (before + after === '' && parts.length === 2) return '';
     if (after.startsWith('@')) return /:\/\/$/.test(before) ? '//@' : before.endsWith(':') ? ':@' : undefined;
+    if (after.startsWith('</')) return /<[^<>]+>$/.exec(before)?.[0];
     return /^($|[\s"&;,])/.test(after) ? /[^\s?&;,{]+\s*[:=]\s*"?$/.exec(before)?.[0] : undefined;
   });
 }
@@ -41,5 +42,11 @@ export function unmasked(typed: string, text: string, secrets: Secret[]): string
 /** Masks the secrets wherever they turn up, also without the `Bearer` before them. */
 export function redactorOf(secrets: Secret[]): Redact {
   const values = secrets.flatMap(({ value }) => [value, value.replace(/^(Bearer|Basic|Token) /i, '')]);
-  return redactor(new Map(values.map((value) => [value, MASK])));
+  const redact = redactor(new Map(values.map((value) => [value, MASK])));
+  // A suggestion is a word of Penstock's own.
+  return (text) =>
+    text
+      .split(/( Did you mean "\w+"\?)/)
+      .map((part, at) => (at % 2 ? part : redact(part)))
+      .join('');
 }

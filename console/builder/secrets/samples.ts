@@ -16,8 +16,9 @@ export function withoutSecrets({ stages, sinks, notices }: Samples, typed: Secre
     if (Array.isArray(value)) return value.map(hidden);
     if (isFields(value))
       return Object.fromEntries(Object.entries(value).map(([key, one]) => [redact(key), hidden(one)]));
-    if (typeof value !== 'string' && typeof value !== 'number') return value;
-    return redact(String(value)) === String(value) ? value : redact(String(value));
+    if (typeof value === 'number')
+      return /\d/.test(redact(String(value)).replace(/\$\{.*\}/, '')) ? value : redact(String(value));
+    return typeof value === 'string' ? redact(value) : value;
   }
   const cleaned = ({ records, filtered, rejects }: Sampled): Sampled => ({
     records: hidden(records) as Sampled['records'],

@@ -24,7 +24,12 @@ export function withOwnLines(edited: string, file: { name: string; text: string 
   const changes = diffArrays(printed, linesOf(file.text));
   for (const [index, { added, removed, count }] of changes.entries()) {
     const [first, next] = [places[at] ?? Number.NaN, changes[index + 1]];
-    if (removed && places.slice(at, at + count).every((one, offset) => one === first + offset)) {
+    if (removed && next?.added && next.count === count) {
+      for (const [offset, line] of next.value.entries()) {
+        const place = places[at + offset];
+        if (place !== undefined) lines[place] = line;
+      }
+    } else if (removed && places.slice(at, at + count).every((one, offset) => one === first + offset)) {
       lines.fill('', first, first + count);
       lines[first] = next?.added ? next.value.join('') : '';
     }

@@ -4,6 +4,7 @@ import { isMap, isPair, isScalar, type Node, type Pair } from 'yaml';
 import type { Path } from '../../tree.ts';
 import type { Side } from '../api.ts';
 import { takeComments } from './comments.ts';
+import { counterparts } from './counterparts.ts';
 import { setText } from './edits.ts';
 import { allItems, type Item, insertAfter, isSame, itemIn, itemsOf, keyOf, nodeOf, removed, shapeOf } from './items.ts';
 
@@ -107,22 +108,6 @@ export class Merge {
     if (!this.conflicts.some((other) => String(other.path) === String(path))) this.conflicts.push({ path, isOnDisk });
     return this.winner === 'edits';
   }
-}
-
-/** From the base's items to those on disk: by key; or in a list the equal ones, and then those of the same kind. */
-function counterparts(base: Node | undefined, disk: Node): Map<Item, Item> {
-  const kindOf = (item: Item): string => `${shapeOf(nodeOf(item))} ${itemsOf(item).map(keyOf)[0]}`;
-  const tests: ((a: Item, b: Item) => boolean)[] = isMap(disk)
-    ? [(a, b) => keyOf(a) === keyOf(b)]
-    : [(a, b) => isSame(nodeOf(a), nodeOf(b)), (a, b) => kindOf(a) === kindOf(b)];
-  const [matches, free] = [new Map<Item, Item>(), new Set(itemsOf(disk))];
-  for (const isMatch of tests) {
-    for (const old of itemsOf(base).filter((item) => !matches.has(item))) {
-      const match = free.values().find((item) => isMatch(old, item));
-      if (match && free.delete(match)) matches.set(old, match);
-    }
-  }
-  return matches;
 }
 
 /** The items that both have take the edits' order. The others keep their places. */
