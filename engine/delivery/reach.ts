@@ -28,8 +28,7 @@ export class RouteSet {
   }
 
   with(route: number): RouteSet {
-    this.larger[route] ??= this.members.includes(route) ? this : new RouteSet([...this.members, route]);
-    return this.larger[route];
+    return this.larger[route] ?? this.grow(route);
   }
 
   reached(flow: Flow): Reached {
@@ -37,11 +36,18 @@ export class RouteSet {
     const own: Reached = this.count > 0 ? [[names, this.count]] : [];
     return own.concat(this.larger.flatMap((set) => (set && set !== this ? set.reached(flow) : [])));
   }
+
+  private grow(route: number): RouteSet {
+    this.larger[route] = this.members.includes(route) ? this : new RouteSet([...this.members, route]);
+    return this.larger[route];
+  }
 }
 
 /** One record's place in those counts. The count of the empty set is never above zero. */
 export class Reach {
-  private set: RouteSet | undefined;
+  /** An item refers to it. Otherwise it serves the next record too. */
+  isKept = false;
+  set: RouteSet | undefined;
 
   constructor(empty: RouteSet) {
     this.set = empty;

@@ -110,12 +110,15 @@ export class Router {
   item(record: Fields | undefined, id?: string): Tracked {
     const item = new Tracked(record as Fields, this.row(), this.rowLane, this.part, id, this.whole);
     item.reach = this.ownReach;
+    if (item.reach) item.reach.isKept = true;
     return item;
   }
 
   /** The record in hand has passed the flow's own steps. */
   beginRouting(): void {
-    this.ownReach = this.noRoutes && new Reach(this.noRoutes);
+    const { ownReach, noRoutes } = this;
+    if (ownReach?.isKept === false) ownReach.set = noRoutes;
+    else this.ownReach = noRoutes && new Reach(noRoutes);
   }
 
   /** It is about to be given to this route. */
