@@ -12,6 +12,8 @@ const OF_DATABASES = ['table', 'query', 'key', 'password'] as const;
 /** `key` has commas between its columns, and a header is `Name: value`. */
 export type Answers = { [Flag in (typeof OF_FEEDS | typeof OF_DATABASES)[number]]?: string | undefined } & {
   header?: string[] | undefined;
+  /** The place is a database's, though it may not look so. */
+  database?: boolean;
 };
 
 export type Draft = Proposal | TableProposal;
@@ -23,8 +25,9 @@ interface Target extends Pick<Given, 'isTaken' | 'keep'> {
   signal?: AbortSignal;
 }
 
-export function isDatabase(place: string, { table, query }: Answers): boolean {
+export function isDatabase(place: string, { database, table, query }: Answers): boolean {
   return (
+    database ||
     /^(jdbc:|(postgres(ql)?|mysql|mariadb):\/\/)/i.test(place) ||
     ((table ?? query) !== undefined && place.startsWith('${'))
   );

@@ -15,7 +15,7 @@ export const LABELS = {
 export type Flag = keyof typeof LABELS;
 
 /** The boxes as they were filled. `header` has a line for each. */
-export type Creation = { place: string } & { [Field in Flag | 'name']?: string | undefined };
+export type Creation = { place: string } & { [Field in Flag | 'name' | 'kind']?: string | undefined };
 
 export interface Created {
   name: string;

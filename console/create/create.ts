@@ -47,10 +47,15 @@ export async function create(workspace: Workspace, creation: Creation, signal: A
 }
 
 /** Without empty boxes, or the spaces that come with pasting. A password may have those. */
-function tidied({ password, header = '', ...boxes }: Creation): Answers & { place?: string; name?: string } {
+function tidied({ kind, password, header = '', ...boxes }: Creation): Answers & { place?: string; name?: string } {
   const lines = header.split(/\r?\n/).filter((line) => line.trim());
   const filled = Object.entries(boxes).map(([field, text]) => [field, text?.trim() || undefined]);
-  return { ...Object.fromEntries(filled), password: password || undefined, header: lines[0] ? lines : undefined };
+  return {
+    ...Object.fromEntries(filled),
+    database: kind === 'database',
+    password: password || undefined,
+    header: lines[0] ? lines : undefined,
+  };
 }
 
 function reworded(error: unknown): never {

@@ -5,7 +5,9 @@ import { LABELS } from './api.ts';
 import { create } from './create.ts';
 import { rename } from './rename.ts';
 
-const boxes = Object.fromEntries(['name', ...Object.keys(LABELS)].map((field) => [field, z.string().optional()]));
+const boxes = Object.fromEntries(
+  ['name', 'kind', ...Object.keys(LABELS)].map((field) => [field, z.string().optional()]),
+);
 const creation = z.object({ ...boxes, place: z.string() });
 const renaming = z.object({ to: z.string().trim() });
 

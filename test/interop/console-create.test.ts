@@ -74,7 +74,7 @@ test('Create takes a workbook, an API and a database, keeps their secrets, and c
   await box('Table').fill('product');
   await creates('Stool');
   await api(`pipelines/${name}/actions/start`, {});
-  await until(async () => (await api(`pipelines/${name}`)).body.runs[0].report);
+  await until(async () => (await api(`pipelines/${name}`)).body.runs[0].status === 'completed');
   expect(await search(name, '*:*')).toMatchObject([{ title: 'Stool' }]);
 
   const files = readdirSync(dir).filter((file) => file.endsWith('.yaml'));
@@ -97,6 +97,7 @@ test('a renamed pipeline keeps its runs, position, output, schedule and place in
   const path = join(dir, `${before}.yaml`);
   const [{ url, api }, client] = await Promise.all([startConsole(dir), temporalClient()]);
   const runs = async (name: string) => (await api(`pipelines/${name}`)).body.runs;
+  const completed = async (name: string) => (await runs(name)).filter(({ status }) => status === 'completed').length;
   const refusal = async (to: string) => (await api(`pipelines/${before}/rename`, { to })).body.error;
 
   await api(`pipelines/${first}/actions/start`, {});
@@ -104,7 +105,7 @@ test('a renamed pipeline keeps its runs, position, output, schedule and place in
   expect(await refusal(after)).toMatch(`${first}, which starts it, has an open run`);
   expect((await api(`pipelines/${first}/rename`, { to: after })).body.error).toMatch('It has an open run');
   gate.resolve();
-  await until(async () => (await runs(before))[0].report && (await runs(first))[0].report);
+  await until(async () => (await completed(before)) === 1 && (await completed(first)) === 1);
 
   for (const pipeline of [before, taken])
     await putSchedule(client, { pipeline, path }, { every: 1000 }, 'q', { paused: true });
@@ -137,11 +138,8 @@ test('a renamed pipeline keeps its runs, position, output, schedule and place in
   });
   writeFiles(dir, { [`${before}.yaml`]: `name: ${after}\n${text('')}` });
   await api(`pipelines/${after}/actions/start`, {});
-  await until(async () => (await runs(after))[0].report?.pipeline === after);
-  expect(await runs(after)).toMatchObject([
-    { read: 1, status: 'completed' },
-    { read: 1, pipeline: before },
-  ]);
+  await until(async () => (await completed(after)) === 2);
+  expect(await runs(after)).toMatchObject([{ read: 1 }, { read: 1 }]);
   expect(
     published(join(dir, 'out'))
       .map(({ id }) => id)

@@ -61,6 +61,7 @@ test('spaces around what was pasted are dropped, and a name is never taken twice
   await expect(make({ place: 'a.csv', name: 'lamps' })).rejects.toThrow('There is a pipeline named lamps');
   await expect(make({ place: 'a.csv', name: 'notes' })).rejects.toThrow('notes.yaml exists');
   await expect(make({ place: 'a.csv', name: '../up' })).rejects.toThrow('A name is letters');
+  await expect(make({ place: '${env.NO_DATABASE}', kind: 'database' })).rejects.toThrow('Set NO_DATABASE');
   await expect(make({ place: '  ' })).rejects.toThrow('Give a URL or a path');
   await expect(make({ place: 'a.csv', header: 'A: b' })).rejects.toThrow('“Headers” has no meaning');
 });

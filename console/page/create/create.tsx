@@ -15,7 +15,7 @@ const KINDS = {
 };
 
 const HINTS: Record<Flag, string> = {
-  header: 'Authorization: Bearer …\nOne on each line. Secrets are kept out of the file',
+  header: 'Authorization: Bearer … (one on each line; secrets are kept out of the file)',
   sheet: 'of a workbook',
   format: 'as it looks',
   records: 'such as data.items',
@@ -88,9 +88,14 @@ export function Create(): VNode {
     sampling.current?.abort();
     find('[name=place]')?.focus();
   }
+  function choose(next: typeof kind): void {
+    // An error is about boxes that are now gone.
+    if (next !== kind && error) void perform(async () => {});
+    setKind(next);
+  }
   function recognise(place: string): void {
-    if (/^\s*(jdbc:|postgres(ql)?:|mysql:|mariadb:)/i.test(place)) setKind('database');
-    else if (/^\s*https?:/i.test(place)) setKind('feed');
+    if (/^\s*(jdbc:|postgres(ql)?:|mysql:|mariadb:)/i.test(place)) choose('database');
+    else if (/^\s*https?:/i.test(place)) choose('feed');
   }
 
   return (
@@ -99,7 +104,7 @@ export function Create(): VNode {
       <div class="kinds" role="radiogroup" aria-label="From">
         {(['feed', 'database'] as const).map((one) => (
           <label key={one}>
-            <input type="radio" name="kind" checked={one === kind} onChange={() => setKind(one)} />
+            <input type="radio" name="kind" value={one} checked={one === kind} onChange={() => choose(one)} />
             {KINDS[one].title}
           </label>
         ))}
