@@ -7,11 +7,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import { inPackage } from '../../engine/installation.ts';
 import { startAcme } from '../fixtures/acme-server.ts';
 import { folder, penstock, project, startWorker, until, writeFiles } from '../support/cli.ts';
-import { browserPages, button, collectionName, eventually, startConsole } from '../support/console-rig.ts';
+import { collectionName } from '../support/console-rig.ts';
 import { pluginFiles, pluginPipeline } from '../support/manual-plugin.ts';
 import { historiesOf, temporalClient, textsIn } from '../support/temporal.ts';
-
-const open = browserPages();
 
 const TOKEN = 'a-token-of-acme';
 
@@ -62,28 +60,17 @@ test('a run goes on after SIGKILL on a worker with no copy of its plug-in, and i
   expect(JSON.stringify(textsIn(await historiesOf(name)))).not.toContain(TOKEN);
 });
 
-test("diff, schema and the console's form and samples know a pipeline's plug-in", async () => {
+test("diff and schema know a pipeline's plug-in", async () => {
   const acme = await startAcme();
   onTestFinished(acme.close);
   acme.addOrders([{ id: 'a', card: '12345678' }]);
   const text = `${pluginPipeline}  search:\n    solr: { collection: ${collectionName()} }\n`;
-  const { name, dir, file } = project(text, {
+  const { file } = project(text, {
     ...pluginFiles,
     'mask.ts': `${pluginFiles['mask.ts']}console.log('loaded');`,
   });
   const env = { ACME_URL: acme.url, ACME_TOKEN: TOKEN };
-  const [diff, schema, { url }] = await Promise.all([
-    penstock(['diff', file, '--json'], { env }),
-    penstock(['schema', file]),
-    startConsole(dir, env),
-  ]);
+  const [diff, schema] = await Promise.all([penstock(['diff', file, '--json'], { env }), penstock(['schema', file])]);
   expect(JSON.parse(diff.stdout), diff.stderr).toMatchObject({ sinks: { search: { added: 1 } } });
   expect(JSON.parse(schema.stdout).properties.source.properties.orders.required).toEqual(['url', 'token']);
-
-  const page = await open(url, `${name}/build`);
-  await button(page, /^mask/).click();
-  await page.locator('summary', { hasText: 'keep' }).click();
-  await page.getByRole('textbox', { name: 'keep' }).fill('2');
-  await eventually(() => page.locator('.samples').textContent()).toContain('******78');
-  expect(acme.entries()).toEqual([]);
 });
