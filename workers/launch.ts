@@ -11,4 +11,4 @@ export default (async (assignment) => {
   return outcome;
 }) satisfies typeof Thread.default;
 
-export const { inspect, diff } = thread;
+export const { inspect, diff, trySchedule } = thread;

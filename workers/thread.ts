@@ -9,6 +9,7 @@ import type { Diff } from '../engine/diff/diff.ts';
 import { storeLocation } from '../engine/home.ts';
 import type { PipelineFile } from '../engine/pipeline/catalog.ts';
 import { type Inspection, inspectHere } from '../engine/pipeline/inspect.ts';
+import { assertRunnable } from '../engine/pipeline/open.ts';
 import { IsolationNeeded } from '../engine/tasks/crashes.ts';
 import { TaskRunner } from '../engine/tasks/index.ts';
 import { leaveTrail, mark, pulse } from '../engine/watchdog.ts';
@@ -40,6 +41,9 @@ export default async function perform(assignment: Assignment): Promise<Outcome> 
 }
 
 export const inspect = (file: PipelineFile): Promise<Inspection> => inspectHere(file, registry);
+
+export const trySchedule = ({ file, params }: { file: PipelineFile; params: Record<string, string> }): Promise<void> =>
+  assertRunnable(file, params, registry);
 
 /** It is stopped by ending the thread. What it waits for is posted to the port. */
 export async function diff({ port, ...options }: DiffOrder): Promise<Diff> {

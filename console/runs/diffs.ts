@@ -1,16 +1,8 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { Piscina } from 'piscina';
-import { Fault, messageOf } from '../../core/faults.ts';
-import { type Diff, servicesToCompare } from '../../engine/diff/diff.ts';
-import { inPackage } from '../../engine/installation.ts';
+import { messageOf } from '../../core/faults.ts';
+import { servicesToCompare } from '../../engine/diff/diff.ts';
 import { historyOfPipeline } from '../../engine/ownership/identity.ts';
 import type { PipelineFile } from '../../engine/pipeline/catalog.ts';
-import { environmentSecrets } from '../../engine/pipeline/environment.ts';
-import { redactor } from '../../engine/pipeline/redact.ts';
-import type { DiffOrder, ThreadSetup } from '../../workers/thread-messages.ts';
+import { apart } from './apart.ts';
 import type { DiffState, Params } from './api.ts';
 import type { Backing } from './operator.ts';
 import { check, masked } from './params.ts';
@@ -53,12 +45,14 @@ export class Diffs {
     const stop = new AbortController();
     this.cancel(name);
     this.latest.set(name, { state, basis, stop });
-    const order = { input: { pipeline: name, params: given }, samples: SAMPLES, secrets };
-    const report = (retrying: string | undefined): void => {
+    const { port1, port2: port } = new MessageChannel();
+    port1.on('message', (retrying: string | undefined) => {
       state.retrying = retrying && redact(retrying);
-    };
+    });
+    const order = { input: { pipeline: name, params: given }, samples: SAMPLES, secrets, port };
     void startLocal(services)
-      .then(() => diffApart(workspace.root, order, report, stop.signal))
+      .then(() => apart('diff', order, { root: workspace.root, signal: stop.signal }))
+      .finally(() => port1.close())
       .then(
         ({ notices, refusals, ...rest }): Partial<DiffState> => ({
           status: 'completed',
@@ -80,38 +74,5 @@ export class Diffs {
   private async basisOf(file: PipelineFile): Promise<string> {
     const last = await (await historyOfPipeline(this.backing.store, file)).withRejects();
     return JSON.stringify([file.text, last?.run.id, last?.report?.status]);
-  }
-}
-
-/** On a thread, since users' code may never end. A thread that is ended cannot clear up, so it is lent a folder. */
-async function diffApart(
-  root: string,
-  order: Omit<DiffOrder, 'port'>,
-  report: (retrying: string | undefined) => void,
-  signal: AbortSignal,
-): Promise<Diff> {
-  const folder = mkdtempSync(join(tmpdir(), 'penstock-console-'));
-  const whole = { recursive: true, force: true, maxRetries: 3 };
-  const clearUp = (): void => rmSync(folder, whole);
-  process.once('exit', clearUp);
-  const pool = new Piscina({
-    ...{ filename: inPackage('dist/workers/launch.cjs'), name: 'diff', minThreads: 0, maxThreads: 1 },
-    atomics: 'disabled',
-    env: { ...process.env, TMPDIR: folder },
-    workerData: { catalog: { root }, quietStdout: true } satisfies ThreadSetup,
-  });
-  const { port1, port2: port } = new MessageChannel();
-  port1.on('message', report);
-  try {
-    // Piscina's types take this list for the options of `postMessage`.
-    return await pool.run({ ...order, port }, { signal, transferList: [port] as never });
-  } catch (error) {
-    // What a script throws outside any record has not been redacted.
-    throw new Fault('permanent', redactor(environmentSecrets())(messageOf(error)));
-  } finally {
-    port1.close();
-    await pool.destroy();
-    await rm(folder, whole);
-    process.off('exit', clearUp);
   }
 }

@@ -3,7 +3,7 @@ import type { TemporalAddress } from '../../control/address.ts';
 import { cancelRun } from '../../control/cancel.ts';
 import { describeRun, startRun } from '../../control/runs.ts';
 import { describeSchedule, putSchedule, removeSchedule } from '../../control/schedules.ts';
-import { Fault } from '../../core/faults.ts';
+import { Fault, messageOf } from '../../core/faults.ts';
 import { DEFAULT_TASK_QUEUE } from '../../core/protocol.ts';
 import type { Storage } from '../../core/storage.ts';
 import { historyOfPipeline } from '../../engine/ownership/identity.ts';
@@ -13,8 +13,9 @@ import { readHead } from '../../engine/pipeline/definition.ts';
 import { YamlFile } from '../../engine/pipeline/yaml-file.ts';
 import { replayable } from '../../engine/replayable.ts';
 import type { Workspace } from '../workspace.ts';
+import { apart } from './apart.ts';
 import type { Params, Steering } from './api.ts';
-import { check } from './params.ts';
+import { check, masked } from './params.ts';
 import type { Reporter } from './reporter.ts';
 
 export interface Backing {
@@ -26,6 +27,8 @@ export interface Backing {
   taskQueue: string;
   startLocal(services: string[]): Promise<unknown>;
 }
+
+const TRIAL_MS = 60_000;
 
 /** Starts, steers and schedules the runs of a workspace's pipelines. */
 export class Operator {
@@ -75,6 +78,15 @@ export class Operator {
     const file = await workspace.find(name);
     const { schedule } = readHead(new YamlFile(file.name, file.text));
     if (!schedule) throw new Fault('pipeline', `${file.name} has no schedule.`);
+    const { params = {} } = schedule;
+    const signal = AbortSignal.timeout(TRIAL_MS);
+    await apart('trySchedule', { file, params }, { root: workspace.root, signal }).catch(async (error: unknown) => {
+      const { redact } = await masked(file, params, workspace.registry);
+      throw new Fault(
+        'pipeline',
+        signal.aborted ? `The plugins of ${file.name} did not load in time.` : redact(messageOf(error)),
+      );
+    });
     const taskQueue = (await describeSchedule(client, name))?.action.taskQueue ?? DEFAULT_TASK_QUEUE;
     await putSchedule(client, { pipeline: name, path: pathOf(file) }, schedule, taskQueue);
   }

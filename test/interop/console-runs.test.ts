@@ -278,7 +278,11 @@ test('a refusal shows its reason by its button and covers no other, and Start te
   edit('99 3', '0 3');
   edit('log', 'lag');
   await alerts('lag', 'gone.csv');
+  // Each of its runs would fail.
+  await button(page, 'Switch on').click();
+  await alerts('lag', 'gone.csv', 'lag');
   edit('lag', 'log');
+  await alerts('gone.csv');
 
   await page.setViewportSize({ width: 1366, height: 800 });
   await show(page, 'Builder');

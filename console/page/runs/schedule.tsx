@@ -14,10 +14,9 @@ const DRIFT = {
 
 export function Schedule({ name, data, again }: { name: string; data: Overview; again(): void }): VNode | null {
   const { schedule } = data;
-  const written = branch(branch(data.tree).schedule);
-  const { busy, error, perform } = useAction(JSON.stringify(written));
+  const { busy, error, perform } = useAction(JSON.stringify(data.tree));
   const [box, focusNext] = useFocus<HTMLElement>();
-  const { cron, every, timezone } = written;
+  const { cron, every, timezone } = branch(branch(data.tree).schedule);
   if (!cron && !every && !schedule) return null;
   const button = (action: string, title: string): VNode => {
     const act = (): Promise<void> => {
