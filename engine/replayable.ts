@@ -1,11 +1,15 @@
 import { existsSync } from 'node:fs';
 import { basename, isAbsolute } from 'node:path';
 import { Fault } from '../core/faults.ts';
+import type { Reject } from '../core/records.ts';
 import type { Sink } from '../core/sink.ts';
 import type { History, PastRun } from './history.ts';
 import { outstanding, settledBy } from './outstanding.ts';
 import type { Identity } from './ownership/identity.ts';
 import { startedFrom } from './ownership/own-runs.ts';
+
+/** A replay does not parse such text again, and so can only reject it again. */
+export const isUnparsed = ({ text, tombstone }: Reject): boolean => text !== undefined && tombstone === undefined;
 
 /** Why a run's rejects cannot be replayed, whatever later runs have done. */
 export function barToReplay({ report, continuous }: PastRun): string | undefined {

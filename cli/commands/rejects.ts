@@ -4,7 +4,7 @@ import { toJson } from '../../core/json.ts';
 import type { Fields } from '../../core/records.ts';
 import { type History, type PastRun, readRejects } from '../../engine/history.ts';
 import { outstanding } from '../../engine/outstanding.ts';
-import { barToReplay, dueForReplay, replayable } from '../../engine/replayable.ts';
+import { barToReplay, dueForReplay, isUnparsed, replayable } from '../../engine/replayable.ts';
 import { hasStagedRejects, rejectKeys } from '../../engine/trail.ts';
 import { counted, type Options, print, say } from '../output.ts';
 import { pairs } from '../summary.ts';
@@ -53,11 +53,12 @@ async function replay(path: string, history: History, { run: id, json, force }: 
 async function list(path: string, history: History, past: PastRun, limit: number, { json }: Options): Promise<number> {
   const { id, params } = past.run;
   const rows: Fields[] = [];
-  let total = 0;
+  let [total, unparsed] = [0, 0];
   for (const key of await rejectKeys(history, past)) {
     const batch = await readRejects(history.store, key);
     const shown = batch.slice(0, Math.max(limit - total, 0));
     total += batch.length;
+    unparsed += batch.filter(isUnparsed).length;
     if (json) await print(shown.map((reject) => `${toJson({ ...reject, run: id })}\n`).join(''));
     else
       rows.push(
@@ -74,9 +75,11 @@ async function list(path: string, history: History, past: PastRun, limit: number
   const more =
     total > limit ? ` ${limit > 0 ? `The first ${limit} are` : 'None is'} shown; --json prints all, whole.` : '';
   const bar = barToReplay({ ...past, report: past.report ?? (await history.report(id)) });
+  const beyond = ` A replay cannot mend the ${counted(unparsed, 'row')} that could not be parsed: mend the feed or the format, and run again.`;
   const advice = bar
     ? ` They cannot be replayed: ${bar}`
-    : ` Once the pipeline is mended: penstock rejects ${path} --replay`;
+    : (unparsed > 0 ? beyond : '') +
+      (unparsed < total ? ` Once the pipeline is mended: penstock rejects ${path} --replay` : '');
   say(
     `Run ${id}${pairs(params) && ` (${pairs(params)})`} has ${counted(total, 'reject')}.${more}${total > 0 ? advice : ''}`,
   );

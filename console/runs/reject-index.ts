@@ -3,6 +3,7 @@ import { fromJson } from '../../core/json.ts';
 import type { Reject } from '../../core/records.ts';
 import { readAll, type Storage } from '../../core/storage.ts';
 import { digest } from '../../engine/digest.ts';
+import { isUnparsed } from '../../engine/replayable.ts';
 import { REJECTS_PER_PAGE, type RejectGroup } from './api.ts';
 
 /** Where each reject of a group lies: its file's number, and the start and end of its line. */
@@ -52,7 +53,7 @@ function add(index: Index, bytes: Buffer, file: number): void {
     const { reason, stage } = JSON.parse(
       `${bytes.toString('utf8', start, bytes.indexOf(AFTER_STAGE, start))}}`,
     ) as Reject;
-    if (stage === 'read' && !('tombstone' in JSON.parse(bytes.toString('utf8', start, end)))) index.unparsed++;
+    if (stage === 'read' && isUnparsed(JSON.parse(bytes.toString('utf8', start, end)))) index.unparsed++;
     const kind = kindOf(reason);
     const isOther = groups.size >= MOST_GROUPS && !groups.has(`${stage} ${kind}`);
     const key = isOther ? '' : `${stage} ${kind}`;

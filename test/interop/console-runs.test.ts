@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Locator, Page } from 'playwright-core';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { jsonLines, until, writeFiles } from '../support/cli.ts';
+import { jsonLines, penstock, until, writeFiles } from '../support/cli.ts';
 import { browserPages, button, collectionName, eventually, press, show, startConsole } from '../support/console-rig.ts';
 import { allDocuments, uniqueName } from '../support/solr.ts';
 import { temporalClient } from '../support/temporal.ts';
@@ -179,7 +179,7 @@ test('each run has its own history, rejects and totals, and a replay is advised 
   const rows = (count: number, row: (at: number) => string) => Array.from({ length: count }, (_, at) => row(at));
   const eu = [...rows(300, (at) => `${at},1`), ...rows(30, (at) => `${at},${at < 27 ? 'free' : 'ask'}`), 'a,b,torn'];
   const us = [...rows(5000, (at) => `${at},1`), 'a,b,torn'];
-  const { name, edit, run } = pipeline(
+  const { name, dir, edit, run } = pipeline(
     `params: { market: eu }
 owner: ${uniqueName('shop')}-\${market}
 source: { file: { path: "\${market}.csv" } }
@@ -211,6 +211,8 @@ rejects: { max: 100% }
   await page.getByText('us.csv, line 5,002').waitFor();
   await page.getByText('A replay cannot mend the 1 row that could not be parsed').waitFor();
   expect(await page.getByText('then replay').count()).toBe(0);
+  const { stderr } = await penstock(['rejects', join(dir, `${name}.yaml`), '--run', second.run]);
+  expect(stderr).toMatch(/cannot mend the 1 row .* and run again\.\n$/);
   expect(await isOff(button(page, 'Replay'))).toBe('true');
 
   await show(page, 'Overview');
