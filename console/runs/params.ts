@@ -53,7 +53,7 @@ export interface Masked {
   redact: Redact;
 }
 
-/** Views ask every second about each of their runs, and the answer depends on nothing but the question. */
+/** Views ask every second about each of their runs. An edit of the file makes another question. */
 const known = new Map<string, Promise<Masked>>();
 
 /** A parameter is hidden if its default is or comes from the environment, or if its value would be as a default. */
