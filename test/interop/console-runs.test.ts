@@ -85,7 +85,9 @@ sinks:
   expect(await page.getByLabel('token').inputValue()).toBe('');
   await page.keyboard.press('Enter');
   await texts(page, '.edge b').toEqual(['3', '2']);
-  await press(page, button(page, 'Start'));
+  await texts(page, 'button:focus').toEqual(['Start']);
+  await page.keyboard.press('Enter');
+  await page.getByRole('dialog').waitFor();
   await page.keyboard.press('Enter');
   await texts(page, 'dialog [role=alert]').toEqual([expect.stringContaining('is open already')]);
   await page.getByLabel('market').fill('us');
@@ -93,7 +95,7 @@ sinks:
   await page.keyboard.press('Enter');
 
   const [eu, us] = [page.locator('.run').first(), page.getByRole('region', { name: 'market=us' })];
-  const steer = (run: Locator, title: string) => press(page, run.getByRole('button', { name: title, exact: true }));
+  const steer = (run: Locator, title: string) => run.getByRole('button', { name: title, exact: true }).press('Enter');
   await texts(us, '.edge b').toEqual(['2', '1']);
   await texts(page, '.node.source span').toEqual(['in/eu', 'in/us']);
   const { runs } = await overview();
@@ -105,7 +107,7 @@ sinks:
   ])
     expect((await act('start', { params })).body.error).toContain(why);
 
-  await steer(us, 'Pause');
+  await press(page, button(page, 'Pause').last());
   await texts(page, '.state .badge').toEqual(['running', 'paused']);
   await texts(page, '.recent .badge').toEqual(['paused', 'running']);
   await show(page, 'Penstock');
