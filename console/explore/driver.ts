@@ -61,6 +61,7 @@ export interface Answer {
 export interface Index {
   /** Changes whenever its fields or its documents do. */
   readonly version: string;
+  readonly isEmpty: boolean;
   readonly uniqueKey: string;
   /** The fields that are declared by name, as `field` takes them. */
   readonly names: string[];
@@ -68,8 +69,8 @@ export interface Index {
   field(name: string, list?: string): Field | undefined;
   /** Parents from all over the index. */
   sample(size: number, conditions: Condition[]): Promise<Fields[]>;
-  /** Each field's values among the matches, the commonest first. */
-  commonest(match: Match, wanted: { field: Field; limit: number }[]): Promise<string[][]>;
+  /** A field's values among the matches, the commonest first. */
+  commonest(match: Match, field: Field, limit: number): Promise<string[]>;
   /** All its figures are exact and of one moment. Every shard answers, or it fails. */
   ask(match: Match, question: Question): Promise<Answer>;
   /** The ids of the nearest parents, in order. Absent if the engine keeps no vectors. */

@@ -120,7 +120,7 @@ async function placeOf({ file, sink }: SinkPart, registry: Registry): Promise<Pl
 async function subjectOf(place: Place): Promise<Subject | undefined> {
   const { charts, known } = place;
   const index = await place.open();
-  if (!index) return undefined;
+  if (!index || index.isEmpty) return undefined;
   const charted = charts?.flatMap(({ x, y }) => [x, y ?? []].flat()) ?? [];
   const columns = known?.version === index.version ? known.columns : await survey(index, charted, known?.columns);
   place.known = { version: index.version, columns };

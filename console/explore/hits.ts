@@ -7,6 +7,9 @@ import { type Column, childrenIn, isHidden } from './survey.ts';
 export const textsOf = (columns: Column[]): Column[] =>
   columns.filter(({ kind, list, filled }) => (kind === 'prose' || kind === 'title') && !list && filled > 0);
 
+const opening = (text: string): string =>
+  text.length > SNIPPET_CHARACTERS ? `${text.slice(0, SNIPPET_CHARACTERS).replace(/\s\S*$/, '')}…` : text;
+
 function meets(document: Fields, { field: { name, kind }, test }: Condition): boolean {
   return [document[name] ?? []].flat().some((value) => {
     if ('value' in test)
@@ -28,7 +31,7 @@ export function hitsOf(found: Answer['hits'], index: Index, columns: Column[], {
   return found.map(({ id, document, marked }) => {
     const withMarks = (name = ''): Highlighted | undefined => marked[name]?.[0]?.split(MARK);
     const plain = (name = ''): Highlighted | undefined =>
-      Object.hasOwn(document, name) ? [String(document[name]).slice(0, SNIPPET_CHARACTERS)] : undefined;
+      Object.hasOwn(document, name) ? [opening(String(document[name]))] : undefined;
     const snippet =
       others.map(({ name }) => withMarks(name)).find(Boolean) ??
       plain(others.find(({ kind }) => kind === 'prose')?.name) ??

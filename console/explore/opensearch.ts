@@ -46,11 +46,13 @@ export async function openOpenSearch(client: Client, name: string): Promise<Inde
 
 class OpenSearchIndex implements Index {
   version = '';
+  isEmpty = true;
   readonly uniqueKey: string;
   readonly names: string[];
   private readonly client: Client;
   private readonly name: string;
   private readonly mapping: Mapping;
+  private readonly lists: string[];
 
   constructor(client: Client, name: string, mapping: Mapping) {
     this.client = client;
@@ -58,11 +60,13 @@ class OpenSearchIndex implements Index {
     this.mapping = mapping;
     this.uniqueKey = mapping.uniqueKey;
     this.names = mapping.names;
+    this.lists = mapping.names.filter((one) => mapping.isNested(one));
   }
 
   /** Each shard numbers its writes by itself, so it is their sum that shows one. */
   async withVersion(uuid: string | undefined): Promise<this> {
     const { hits, aggregations } = await this.search({ size: 0, aggs: { writes: { sum: { field: '_seq_no' } } } });
+    this.isEmpty = hits.total.value === 0;
     this.version = `${uuid} ${hits.total.value} ${aggregations?.writes?.value} ${JSON.stringify(this.mapping.mappings)}`;
     return this;
   }
@@ -72,7 +76,7 @@ class OpenSearchIndex implements Index {
     const name = within === undefined ? own : `${within}.${own}`;
     const [found, property] = [mapping.field(name), mapping.property(name)];
     if (!found || !property || mapping.isNested(name)) return undefined;
-    const list = mapping.names.find((one) => mapping.isNested(one) && name.startsWith(`${one}.`));
+    const list = this.lists.find((one) => name.startsWith(`${one}.`));
     const base = { name, list, path: name, searched: [] };
     if (property.type === 'knn_vector') return { ...base, kind: 'vector' };
     if (property.index === false || property.doc_values === false) return { ...base, kind: 'other' };
@@ -90,16 +94,11 @@ class OpenSearchIndex implements Index {
     return (await this.search({ size, query })).hits.hits.map((hit) => fieldsOf(hit, this.mapping));
   }
 
-  async commonest(match: Match, wanted: { field: Field; limit: number }[]): Promise<string[][]> {
-    const aggs = wanted.map(({ field: { path, list }, limit }) => {
-      const terms = { terms: { field: path, size: limit, shard_size: limit + SHARD_MARGIN } };
-      return list ? { nested: { path: list }, aggs: { inner: terms } } : terms;
-    });
-    const { aggregations } = await this.search({ size: 0, query: queryOf(match), aggs: { ...aggs } });
-    return wanted.map((_, at) => {
-      const counted = aggregations?.[at];
-      return (counted?.inner ?? counted)?.buckets.map(({ key, key_as_string }) => key_as_string ?? String(key)) ?? [];
-    });
+  async commonest(match: Match, { path, list }: Field, limit: number): Promise<string[]> {
+    const terms = { terms: { field: path, size: limit, shard_size: limit + SHARD_MARGIN } };
+    const values = list ? { nested: { path: list }, aggs: { inner: terms } } : terms;
+    const counted = (await this.search({ size: 0, query: queryOf(match), aggs: { values } })).aggregations?.values;
+    return (counted?.inner ?? counted)?.buckets.map(({ key, key_as_string }) => key_as_string ?? String(key)) ?? [];
   }
 
   async ask(match: Match, { start, rows, marked, tallies, maps }: Question): Promise<Answer> {

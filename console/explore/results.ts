@@ -114,13 +114,14 @@ function suits(column: Column, test: Test): boolean {
   return isRange(column) && [test.from, test.to].every((end) => end === undefined || fits(column, end));
 }
 
-/** One value more than each axis shows, which tells whether there are more. */
+/** One value more than each axis shows, which tells whether there are more. The engine counts the fields side by side. */
 async function commonestFor(index: Index, match: Match, plans: Plan[]): Promise<Map<Axis, string[]>> {
   const axes = plans.flatMap(({ across, down }) => [across, down ?? []].flat()).filter(({ limit }) => limit > 0);
-  const groups = [...Map.groupBy(axes, ({ column }) => column)];
-  const wanted = groups.map(([field, own]) => ({ field, limit: Math.max(...own.map(({ limit }) => limit)) + 1 }));
-  const values = wanted.length > 0 ? await index.commonest(match, wanted) : [];
-  return new Map(groups.flatMap(([, own], at) => own.map((axis) => [axis, values[at] ?? []])));
+  const asked = [...Map.groupBy(axes, ({ column }) => column)].map(async ([column, own]) => {
+    const values = await index.commonest(match, column, Math.max(...own.map(({ limit }) => limit)) + 1);
+    return own.map((axis) => [axis, values] as const);
+  });
+  return new Map((await Promise.all(asked)).flat());
 }
 
 /** An empty range stays, so that the scale is even. */

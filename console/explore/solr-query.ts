@@ -58,12 +58,8 @@ export function inTexts(words: string[], fields: Field[], needs: 'all' | 'any' =
   const places = fields.flatMap(({ searched, path, kind }) =>
     searched.map((name) => (kind === 'title' && name === path ? `${name}^4` : name)),
   );
-  const options = { qf: [...new Set(places)].join(' '), uf: '-*', sow: 'true', 'mm.autoRelax': 'true' };
-  return parser('edismax', {
-    ...options,
-    ...(needs === 'all' ? { mm: '100%', 'q.op': 'AND' } : { mm: '0', 'q.op': 'OR' }),
-    v: words.map(literal).join(' '),
-  });
+  const options = { qf: [...new Set(places)].join(' '), uf: '-*', sow: 'true', 'q.op': 'OR', 'mm.autoRelax': 'true' };
+  return parser('edismax', { ...options, mm: needs === 'all' ? '100%' : '0', v: words.map(literal).join(' ') });
 }
 
 function textQuery({ words, fields, whole }: NonNullable<Match['text']>): string {

@@ -57,6 +57,7 @@ export async function openSolr(client: Client, name: string): Promise<Index | un
 
 class SolrIndex implements Index {
   version = '';
+  isEmpty = true;
   readonly uniqueKey: string;
   readonly names: string[];
   private readonly client: Client;
@@ -74,6 +75,7 @@ class SolrIndex implements Index {
   async withVersion(): Promise<this> {
     const newest = this.schema.has(VERSION) ? { rows: 1, sort: `${VERSION} desc`, fl: VERSION } : { rows: 0 };
     const { numFound, docs } = (await this.select({ conditions: [] }, newest)).response;
+    this.isEmpty = numFound === 0;
     this.version = `${numFound} ${docs[0]?.[VERSION]} ${JSON.stringify(this.schema.document)}`;
     return this;
   }
@@ -101,14 +103,12 @@ class SolrIndex implements Index {
     return (await this.select({ conditions }, params)).response.docs;
   }
 
-  async commonest(match: Match, wanted: { field: Field; limit: number }[]): Promise<string[][]> {
-    const terms = wanted.map(({ field: { path, list }, limit }) => ({
-      ...{ type: 'terms', field: path, limit, refine: true, overrequest: SHARD_MARGIN },
-      ...(list && { domain: { blockChildren: PARENTS, filter: childrenIn(list) } }),
-    }));
-    const params = { rows: 0, 'json.facet': JSON.stringify({ ...terms }) };
+  async commonest(match: Match, { path, list }: Field, limit: number): Promise<string[]> {
+    const domain = list && { blockChildren: PARENTS, filter: childrenIn(list) };
+    const values = { type: 'terms', field: path, limit, refine: true, overrequest: SHARD_MARGIN, domain };
+    const params = { rows: 0, 'json.facet': JSON.stringify({ values }) };
     const { facets } = await this.select<{ buckets: { val: unknown }[] }>(match, params);
-    return wanted.map((_, at) => facets?.[at]?.buckets.map(({ val }) => String(val)) ?? []);
+    return facets?.values?.buckets.map(({ val }) => String(val)) ?? [];
   }
 
   async ask(match: Match, { start, rows, marked, tallies, maps }: Question): Promise<Answer> {

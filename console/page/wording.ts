@@ -26,7 +26,9 @@ export function describe(choice: Tree | undefined): { kind: string; detail: stri
   if (typeof settings === 'string' || Array.isArray(settings)) return { kind, detail: [settings].flat().join(', ') };
   const own = branch(settings);
   const isFields = ['map', 'set', 'rename', 'validate'].includes(kind);
-  const main = isFields ? undefined : (own.collection ?? own.topic ?? own.queue ?? own.path ?? own.table ?? own.url);
+  const main = isFields
+    ? undefined
+    : (own.collection ?? own.index ?? own.topic ?? own.queue ?? own.path ?? own.table ?? own.url);
   return { kind, detail: main === undefined ? Object.keys(own).join(', ') : textOf(main) };
 }
 

@@ -159,6 +159,7 @@ test("the loans example's charts fill as it runs and equal its input, and the pa
   // The address holds the words, the filters and the page. Typing is one step for Back.
   await button(page, /^TX: /).click();
   await page.getByRole('searchbox').pressSequentially('tx');
+  await page.clock.install();
   await page.reload();
   const texans = await showsOnly({ state: 'TX' });
   expect(await page.getByRole('searchbox').inputValue()).toBe('tx');
@@ -168,13 +169,20 @@ test("the loans example's charts fill as it runs and equal its input, and the pa
   const last = `${Math.floor((texans - 1) / 10) * 10 + 1}–${texans} of ${texans}`;
   await page.getByText(last).waitFor();
 
-  await page.route('**/explore', (route) => route.abort());
+  // Figures are marked when no answer comes, and when an error does.
+  const mark = page.getByText(/^Out of date: as of /);
+  await page.route('**/explore', () => {});
   await button(page, 'Previous').click();
-  await page.getByText(/^Out of date: as of /).waitFor();
+  await eventually(() => page.clock.fastForward(10_000).then(() => mark.count())).toBe(1);
   await page.unroute('**/explore');
   await show(page, 'Explore');
   await finds(page, 400);
-  expect(await page.getByText(/^Out of date/).count()).toBe(0);
+  expect(await mark.count()).toBe(0);
+  await page.route('**/explore', (route) => route.abort());
+  await button(page, 'Next').click();
+  await page.getByRole('alert').waitFor();
+  expect(await mark.count()).toBe(1);
+  await page.unroute('**/explore');
 
   await page.setViewportSize({ width: 390, height: 800 });
   const sideways = () =>
@@ -185,7 +193,7 @@ test("the loans example's charts fill as it runs and equal its input, and the pa
   await eventually(() => overprints(page)).toEqual([]);
   for (const view of ['Overview', 'Builder']) {
     await show(page, view);
-    await page.locator('td').first().waitFor();
+    await page.locator('td:visible').first().waitFor();
     expect(await sideways(), view).toEqual([]);
   }
 });

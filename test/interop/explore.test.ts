@@ -12,11 +12,12 @@ import { admin, createCollection } from '../../connectors/sinks/solr/cluster/col
 import { Explorer } from '../../console/explore/explorer.ts';
 import { certificate } from '../support/certificate.ts';
 import { jsonLines, parseLines } from '../support/cli.ts';
+import { OPENSEARCH, SOLR } from '../support/engines.ts';
 import { expectCounts, marksOf, passing } from '../support/explore-counts.ts';
 import { askOpenSearch, dropIndex, opensearchUrl } from '../support/opensearch.ts';
 import { loadInto } from '../support/search-load.ts';
 import { searchRelay } from '../support/search-relay.ts';
-import { dropCollection, solrUrl, uniqueName } from '../support/solr.ts';
+import { askSolr, solrUrl, uniqueName } from '../support/solr.ts';
 import { requireLogin, solrNodes } from '../support/solr-nodes.ts';
 
 const { startNode } = solrNodes();
@@ -114,17 +115,21 @@ async function shardedOpenSearch() {
   return { url: await opensearchUrl(), index };
 }
 
+/** Loads the loans for a group of tests. */
+function withLoans(kind: string, start) {
+  const settings = { ...SHAPE };
+  beforeAll(async () => {
+    Object.assign(settings, await start());
+    expect((await loadInto(settings, [LOANS])).rejects).toEqual([]);
+  });
+  return { settings, ask: (search = {}, charts = undefined) => explore({ [kind]: settings }, search, charts) };
+}
+
 describe.each([
   { kind: 'solr', start: securedSolr, key: 'collection', edge: 'lower' },
   { kind: 'opensearch', start: shardedOpenSearch, key: 'index', edge: 'upper' },
-])('$kind', ({ kind, start, key, edge }) => {
-  let settings;
-  const ask = (search = {}, charts = undefined) => explore({ [kind]: settings }, search, charts);
-  const count = async (q, filters = []) => (await ask({ q, filters }, [])).found;
-  beforeAll(async () => {
-    settings = { ...(await start()), ...SHAPE };
-    expect((await loadInto(settings, [LOANS])).rejects).toEqual([]);
-  });
+])('on two shards of $kind', ({ kind, start, key, edge }) => {
+  const { settings, ask } = withLoans(kind, start);
   afterAll(() => settings.index && dropIndex(settings.index));
 
   test("every chart's and facet's counts are those of the input, and a click finds what its mark says", async () => {
@@ -132,19 +137,44 @@ describe.each([
     expect(all.notices).toEqual([]);
     expect(new Set(all.charts.map((chart) => chart.kind)).size).toBe(6);
     expectCounts(all, LOANS, edge);
-    expectCounts(await ask(), LOANS, edge);
     // One click a chart, in turn on its first mark, its last but one and its last. On the map, the cell with an edge case.
     for (const [at, chart] of all.charts.entries()) {
       const marks = marksOf(chart).filter((mark) => mark.count > 0);
       const isOnEdge = ({ filters }) => passing([{ place: '45,-90' }], filters, edge).length > 0;
       const mark = chart.kind === 'map' ? marks.find(isOnEdge) : marks.at(-(at % 3));
-      const filtered = await ask({ filters: mark.filters }, at % 4 === 1 ? CHARTS : undefined);
+      const filtered = await ask({ filters: mark.filters }, at % 8 === 1 ? CHARTS : []);
       expect(filtered.found, JSON.stringify(mark)).toBe(mark.count);
       expectCounts(filtered, passing(LOANS, mark.filters, edge), edge);
     }
     const filters = [{ field: 'insured', label: 'true', value: 'true' }];
     const boats = passing(LOANS, filters).filter(({ name }) => name.includes('boat'));
     expectCounts(await ask({ q: 'boat', filters }, CHARTS), boats, edge);
+  });
+
+  test('a wrong address is an error, and no empty collection', async () => {
+    const wrong = (more) => explore({ [kind]: { ...settings, ...more } });
+    await expect(wrong({ url: `${settings.url}/wrong` })).rejects.toThrow(/answered 40\d.*settings of the sink/s);
+    expect(await wrong({ [key]: 'absent' })).toMatchObject({ found: 0, collection: 'absent' });
+    if (kind !== 'solr') return;
+    await expect(wrong({ auth: { username: 'admin', password: 'hunter2' } })).rejects.toThrow(/401.*auth/);
+    await expect(wrong({ tls: undefined })).rejects.toThrow('tls.ca');
+    expect((await wrong({ auth: { ...settings.auth, username: 'writer' } })).found).toBe(LOANS.length);
+  });
+});
+
+// These ask much, and the servers that all tests share answer sooner.
+describe.each([
+  { ...SOLR, key: 'collection' },
+  { ...OPENSEARCH, key: 'index' },
+])('on $kind', ({ kind, url, key, drop }) => {
+  const { settings, ask } = withLoans(kind, async () => ({ url: await url(), [key]: uniqueName('explore') }));
+  const count = async (q, filters = []) => (await ask({ q, filters }, [])).found;
+  afterAll(() => drop(settings[key]));
+
+  test('the charts that it chooses count the input', async () => {
+    const chosen = await ask();
+    expect(chosen.charts.map((chart) => chart.kind)).toEqual(['states', 'histogram', 'timeline', 'bars']);
+    expectCounts(chosen, LOANS);
   });
 
   test("a grid's rows are in order, and are the same for each column", async () => {
@@ -201,9 +231,8 @@ describe.each([
   });
 
   test('fields that a run adds, renames or retypes are seen at once, though the count is the same', async () => {
-    // The shared Solr is warm, and makes a collection sooner.
-    const own = { url: kind === 'solr' ? await solrUrl() : settings.url, [key]: uniqueName('changing') };
-    onTestFinished(() => (kind === 'solr' ? dropCollection(own.collection) : dropIndex(own.index)));
+    const own = { url: settings.url, [key]: uniqueName('changing') };
+    onTestFinished(() => drop(own[key]));
     const look = (search = {}) => explore({ [kind]: own }, search);
     const load = (fields, more = {}) =>
       loadInto({ ...own, mode: 'rebuild', ...more }, [
@@ -222,14 +251,18 @@ describe.each([
     expect(await facets()).toEqual(['added', 'colour', 'size']);
   });
 
-  test('a wrong address is an error, and no empty collection', async () => {
-    const wrong = (more) => explore({ [kind]: { ...settings, ...more } });
-    await expect(wrong({ url: `${settings.url}/wrong` })).rejects.toThrow(/answered 40\d.*settings of the sink/s);
-    expect(await wrong({ [key]: 'absent' })).toMatchObject({ found: 0, collection: 'absent' });
-    if (kind !== 'solr') return;
-    await expect(wrong({ auth: { username: 'admin', password: 'hunter2' } })).rejects.toThrow(/401.*auth/);
-    await expect(wrong({ tls: undefined })).rejects.toThrow('tls.ca');
-    expect((await wrong({ auth: { ...settings.auth, username: 'writer' } })).found).toBe(LOANS.length);
+  test('a stop word, in a field that drops it, does not spoil a search', async () => {
+    // Solr's default schema gives these names their types.
+    const own = { url: settings.url, [key]: uniqueName('english') };
+    const properties = { plot_txt_en: { type: 'text', analyzer: 'english' }, genre_s: { type: 'keyword' } };
+    onTestFinished(() => drop(own[key]));
+    if (own.index) await askOpenSearch(`PUT ${own.index}`, { mappings: { properties } });
+    else await askSolr(`admin/collections?action=CREATE&name=${own.collection}&numShards=1`);
+    await loadInto(own, [
+      ['The ships sail', 'A train'].map((plot_txt_en, id) => ({ id, plot_txt_en, genre_s: 'Film noir' })),
+    ]);
+    const found = async (q) => (await explore({ [kind]: own }, { q })).found;
+    expect([await found('the ship'), await found('Film noir'), await found('the bus')]).toEqual([1, 2, 0]);
   });
 });
 

@@ -138,8 +138,14 @@ export function Explore({ name }: { name: string }): VNode {
           </aside>
           <div class={search.q && data.charts.length > 0 ? 'searching' : ''}>
             <div class="charts">
-              {data.charts.map((chart) => (
-                <Drawing key={chart.title} chart={chart} found={data.found} toggle={toggle} rescue={rescue} />
+              {data.charts.map((chart, at) => (
+                <Drawing
+                  key={`${at} ${chart.title}`}
+                  chart={chart}
+                  found={data.found}
+                  toggle={toggle}
+                  rescue={rescue}
+                />
               ))}
             </div>
             <section class="panel" aria-label="Results">
