@@ -47,8 +47,6 @@ export interface Draft {
   /** The file's name. */
   name: string;
   disk: Version;
-  tree: Tree;
-  problem: string | undefined;
   /** Those of the base with the edits. */
   mistakes: Mistake[];
   /** Set if the file has plug-ins, which the general schema lacks. */

@@ -26,11 +26,7 @@ export interface Edited {
 }
 
 /** What edits make of the version of a file that they were made to. */
-export async function edited(
-  file: PipelineFile,
-  registry: Registry,
-  { base: id, edits }: Changes = { edits: [] },
-): Promise<Edited> {
+export async function edited(file: PipelineFile, registry: Registry, { base: id, edits }: Changes): Promise<Edited> {
   const disk = await snapshot(file, registry);
   const base = id === undefined || id === disk.version.id ? disk : await snapshot(recall(file, id), registry);
   let [result, broken]: [Snapshot, Mistake[]] = [base, []];
@@ -52,8 +48,6 @@ export async function edited(
     draft: {
       name: file.name,
       disk: disk.version,
-      tree: disk.tree,
-      problem: disk.problem,
       mistakes,
       schema: result.schema ?? base.schema,
     },

@@ -25,19 +25,21 @@ interface Request {
   reading?: string | undefined;
 }
 
-let kept: { key: string; at: number; rows: Row[] } | undefined;
+type Read = { rows: Row[]; notices: string[] };
+
+let kept: { key: string; at: number; read: Read } | undefined;
 
 /** The first records before and after each step, and as each sink would get them. Runs users' code. */
 export default async function sample({ file, secrets = [], reading }: Request): Promise<Samples> {
   const pipeline = await openFile(file, {}, registry);
   try {
     const flow = await pipeline.flow();
-    const rows = await firstRows(pipeline, reading);
+    const { rows, notices: ofSource } = await firstRows(pipeline, reading);
     const stages = await throughSteps(pipeline, flow, fresh(rows, flow));
     const sinks = Object.fromEntries(
       [...pipeline.sinks.keys()].map((name): [string, Sampled] => [name, { records: [], filtered: 0, rejects: [] }]),
     );
-    const batches = [{ rows: fresh(rows, flow), position: 0 }];
+    const batches = [{ rows: fresh(rows, flow), position: 0, notices: ofSource }];
     const { notices } = await preview(
       pipeline,
       Number.POSITIVE_INFINITY,
@@ -57,18 +59,19 @@ export default async function sample({ file, secrets = [], reading }: Request): 
   }
 }
 
-async function firstRows(pipeline: Pipeline, reading: string | undefined): Promise<Row[]> {
+async function firstRows(pipeline: Pipeline, reading: string | undefined): Promise<Read> {
   const { settings, directory } = pipeline.definition;
   const key = JSON.stringify([directory, settings.source, settings.format, reading]);
-  if (kept?.key === key && Date.now() - kept.at < KEEP_MS) return kept.rows;
+  if (kept?.key === key && Date.now() - kept.at < KEEP_MS) return kept.read;
   const stop = new AbortController();
-  const rows: Row[] = [];
+  const { rows, notices }: Read = { rows: [], notices: [] };
   for await (const batch of pipeline.source.peek(pipeline.reading(EVERYTHING), stop.signal)) {
+    notices.push(...(batch.notices ?? []));
     if (rows.push(...batch.rows.slice(0, RECORDS - rows.length)) === RECORDS) break;
   }
   stop.abort();
-  kept = { key, at: Date.now(), rows };
-  return rows;
+  kept = { key, at: Date.now(), read: { rows, notices } };
+  return kept.read;
 }
 
 function fresh(rows: Row[], { need }: Flow): Row[] {

@@ -9,8 +9,8 @@ import { define } from '../../engine/pipeline/definition.ts';
 import { type Redact, redactor } from '../../engine/pipeline/redact.ts';
 import type { ChartSettings } from '../../engine/pipeline/schema.ts';
 import { serviceAddress } from '../../engine/pipeline/services.ts';
-import { edited } from '../builder/draft.ts';
 import { redactorOf } from '../builder/secrets/masks.ts';
+import { secretsOf, snapshot } from '../builder/snapshot.ts';
 import type { Explored, Results, Search } from './api.ts';
 import type { OpenIndex } from './driver.ts';
 import { QueryVectors } from './meaning.ts';
@@ -50,7 +50,7 @@ export class Explorer {
     const [at, began] = [new Date().toISOString(), performance.now()];
     const found = await this.find(file, search.sink).catch(async (error: unknown) => {
       // The whole file's message has the right line numbers.
-      throw new Fault('pipeline', (await edited(file, this.registry)).draft.problem ?? messageOf(error));
+      throw new Fault('pipeline', (await snapshot(file, this.registry)).problem ?? messageOf(error));
     });
     if (found === undefined) return { sinks: [], sink: '', collection: '', at, ms: 0, ...NOTHING };
     const { sinks, sink, place, key } = found;
@@ -92,7 +92,7 @@ export class Explorer {
       if (part && search.byMeaning && search.q.trim())
         ids = await index.nearest?.(field, await this.vectors.of(part, search.q), NEAREST);
     } catch (error) {
-      const redact = redactorOf((await edited(file, this.registry)).secrets);
+      const redact = redactorOf(secretsOf(await snapshot(file, this.registry)));
       failures = [`Cannot search by meaning, so this search is by words. ${redact(messageOf(error))}`];
     }
     const results = await resultsOf(subject, search, ids);

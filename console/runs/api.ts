@@ -39,7 +39,7 @@ export interface Listed {
   problem: string | undefined;
   /** The open runs, or else the latest. */
   current: RunSummary[];
-  /** The last run of the feed to end, if it failed. */
+  /** The last recent run of the feed that failed, unless one with its parameters has ended since. */
   failed: RunSummary | undefined;
   outstandingRejects: number;
 }

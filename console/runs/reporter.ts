@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Accounts } from '../../control/accounts.ts';
 import { executionOf } from '../../control/executions.ts';
 import { describeRun } from '../../control/runs.ts';
@@ -12,7 +13,7 @@ import type { PipelineFile } from '../../engine/pipeline/catalog.ts';
 import { readHead } from '../../engine/pipeline/definition.ts';
 import { graphHash, pinnedText } from '../../engine/pipeline/pin.ts';
 import { YamlFile } from '../../engine/pipeline/yaml-file.ts';
-import { edited } from '../builder/draft.ts';
+import { snapshot } from '../builder/snapshot.ts';
 import { type Listed, type Overview, RECENT_RUNS, type RunDetail, type RunSummary } from './api.ts';
 import type { Backing } from './operator.ts';
 import { masked } from './params.ts';
@@ -33,14 +34,19 @@ export class Reporter {
     const { workspace } = this.backing;
     const [found, executions] = await Promise.all([workspace.list(), this.accounts.executions()]);
     const listed = found.map(async ({ pipeline: name, file }): Promise<Listed> => {
-      const { tree, problem } = (await edited(file, workspace.registry)).draft;
+      const { tree, problem } = await snapshot(file, workspace.registry);
       const { runs, outstanding } = await this.accounts.ofFile(file, RECENT_RUNS, executions);
-      const last = runs.find(({ status, replays }) => status !== 'running' && !replays);
-      const hasFailed = last?.status === 'failed' || last?.status === 'terminated';
+      // One market's success says nothing of another's failure.
+      const ended = runs.filter(({ status, replays }) => status !== 'running' && !replays);
+      const failed = ended.find(
+        (run) =>
+          (run.status === 'failed' || run.status === 'terminated') &&
+          run === ended.find(({ params }) => isDeepStrictEqual(params, run.params)),
+      );
       return {
         ...{ name, file: file.name, tree, problem },
         current: await Promise.all(current(runs).map((run) => this.summary(file, run))),
-        failed: hasFailed ? await this.summary(file, last) : undefined,
+        failed: failed && (await this.summary(file, failed)),
         outstandingRejects: totalOf(outstanding),
       };
     });
@@ -50,7 +56,7 @@ export class Reporter {
   async overview(name: string, limit: number, chosen: string | undefined): Promise<Overview> {
     const { workspace, client, store } = this.backing;
     const file = await workspace.find(name);
-    const { tree, problem } = (await edited(file, workspace.registry)).draft;
+    const { tree, problem } = await snapshot(file, workspace.registry);
     const [{ runs, outstanding }, history] = await Promise.all([
       this.listing(name, file, limit),
       historyOfPipeline(store, file),

@@ -134,7 +134,7 @@ test('a pipeline is built by keyboard alone, and the focus is in sight after eac
 
   await tabTo(page, field('URL or path of a feed'));
   await fillIn('films.csv', name);
-  await keyboard.press('Enter');
+  await press(page, button(page, 'Create'));
   await isFocused(page.getByRole('link', { name: 'Builder', exact: true }));
   await tabTo(page, button(page, '+ Add a sink'));
 
