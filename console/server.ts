@@ -31,7 +31,7 @@ function api(backing: Backing): Hono {
   createRoutes(route, backing);
   builderRoutes(route, backing.workspace);
   runsRoutes(route, backing);
-  exploreRoutes(route, backing.workspace);
+  exploreRoutes(route, backing);
   return app;
 }
 

@@ -1,6 +1,7 @@
 // What the server and the page say to each other about searches.
 
 import type { Fields } from '../../core/records.ts';
+import type { Params } from '../runs/api.ts';
 
 export type Box = [south: number, west: number, north: number, east: number];
 
@@ -77,6 +78,8 @@ export interface Explored extends Results {
   sinks: string[];
   sink: string;
   collection: string;
+  /** Those of the latest run, which the sink's settings are filled with. Secrets are masked, here and in `collection`. */
+  params: Params;
   /** When the figures were asked for, and how long they took. */
   at: string;
   ms: number;

@@ -2,6 +2,7 @@ import { Piscina } from 'piscina';
 import { Fault } from '../../core/faults.ts';
 import { inPackage } from '../../engine/installation.ts';
 import type { PipelineFile } from '../../engine/pipeline/catalog.ts';
+import type { Params } from '../runs/api.ts';
 
 const PATIENCE_MS = 60_000;
 const KEPT = 100;
@@ -11,8 +12,8 @@ export class QueryVectors {
   private pool: Piscina | undefined;
   private readonly recent = new Map<string, Promise<number[]>>();
 
-  of(file: PipelineFile, text: string): Promise<number[]> {
-    const key = JSON.stringify([file.directory, file.text, text]);
+  of(file: PipelineFile, given: Params, text: string): Promise<number[]> {
+    const key = JSON.stringify([file.directory, file.text, given, text]);
     if (this.recent.size > KEPT) this.recent.delete(this.recent.keys().next().value as string);
     return this.recent.getOrInsertComputed(key, async () => {
       this.pool ??= new Piscina({
@@ -22,7 +23,7 @@ export class QueryVectors {
         atomics: 'disabled',
       });
       const signal = AbortSignal.timeout(PATIENCE_MS);
-      return this.pool.run({ file, text }, { signal }).catch((error: unknown) => {
+      return this.pool.run({ file, given, text }, { signal }).catch((error: unknown) => {
         this.recent.delete(key);
         throw signal.aborted ? new Fault('transient', `No vector came within ${PATIENCE_MS / 1000} seconds.`) : error;
       });

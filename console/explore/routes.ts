@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Route } from '../route.ts';
-import type { Workspace } from '../workspace.ts';
+import type { Backing } from '../runs/operator.ts';
 import { MOST_FACET_VALUES } from './api.ts';
 import { Explorer } from './explorer.ts';
 
@@ -29,8 +29,8 @@ const search = z.object({
   more: z.record(z.string(), z.int().min(1).max(MOST_FACET_VALUES)).optional(),
 });
 
-export function exploreRoutes(route: Route, workspace: Workspace): void {
-  const explorer = new Explorer(workspace.registry);
+export function exploreRoutes(route: Route, { workspace, store }: Backing): void {
+  const explorer = new Explorer(workspace.registry, store);
   route('post', '/pipelines/:name/explore', async (request, name) =>
     explorer.explore(await workspace.find(name), search.parse(await request.json())),
   );

@@ -6,11 +6,14 @@ import type { PipelineFile } from '../../engine/pipeline/catalog.ts';
 import { placeholdersOf, readHead } from '../../engine/pipeline/definition.ts';
 import { fromFolder, PipelineText } from '../../engine/pipeline/pipeline-text.ts';
 import { type Path, valueAt, YamlFile } from '../../engine/pipeline/yaml-file.ts';
+import type { Params } from '../runs/api.ts';
 
 export interface SinkPart {
   /** The names of all its search sinks. */
   sinks: string[];
   sink: string;
+  /** The names of its parameters. */
+  params: string[];
   /** A pipeline of that sink and the charts. */
   file: PipelineFile;
 }
@@ -28,14 +31,19 @@ export function sinkPartOf(file: PipelineFile, wanted: string | undefined): Sink
   const chosen = found.find(({ sink }) => sink === wanted) ?? found[0];
   if (!chosen) return undefined;
   const text = JSON.stringify({ name, properties, params, charts, source, sinks: { [chosen.sink]: chosen.settings } });
-  return { sinks: found.map(({ sink }) => sink), sink: chosen.sink, file: { ...file, text } };
+  return {
+    sinks: found.map(({ sink }) => sink),
+    sink: chosen.sink,
+    params: Object.keys(isFields(params) ? params : {}),
+    file: { ...file, text },
+  };
 }
 
 /** By the field that it fills, a pipeline of each embed step that the sink's records pass, included ones too. */
-export function embedPartsOf(file: PipelineFile, sink: string): Map<string, PipelineFile> {
+export function embedPartsOf(file: PipelineFile, sink: string, given: Params): Map<string, PipelineFile> {
   const own = new YamlFile(file.name, file.text);
   const head = readHead(own);
-  const placeholders = placeholdersOf(own, head, file.directory, {}, true);
+  const placeholders = placeholdersOf(own, head, file.directory, given, true);
   const fill = (text: string): string => placeholders.fill(text);
   const whole = new PipelineText(own, { directory: file.directory, fill, pinned: undefined });
   const lists: Path[] = [['steps'], ['sinks', sink, 'steps']];

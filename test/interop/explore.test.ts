@@ -9,7 +9,10 @@ import { registry } from '../../connectors/registry.ts';
 import { newShape } from '../../connectors/sinks/opensearch/shapes.ts';
 import { connectToSolr } from '../../connectors/sinks/solr/cluster/client.ts';
 import { admin, createCollection } from '../../connectors/sinks/solr/cluster/collections.ts';
+import { DiskStorage } from '../../connectors/storage/disk.ts';
 import { Explorer } from '../../console/explore/explorer.ts';
+import { MASK } from '../../console/tree.ts';
+import { historyOfPipeline, register } from '../../engine/ownership/identity.ts';
 import { certificate } from '../support/certificate.ts';
 import { jsonLines, parseLines } from '../support/cli.ts';
 import { OPENSEARCH, SOLR } from '../support/engines.ts';
@@ -79,7 +82,8 @@ const CHARTS = [
   ],
 ];
 
-const explorer = new Explorer(registry);
+const store = new DiskStorage(join(dir, 'store'));
+const explorer = new Explorer(registry, store);
 function explore(sink, search = {}, charts = undefined) {
   const text = JSON.stringify({ source: { file: { path: '${env.NOT_AT_HAND}' } }, sinks: { search: sink }, charts });
   return explorer.explore(
@@ -223,6 +227,34 @@ describe.each([
     expect(Object.keys(hits[0].children.payments[0]).sort()).toEqual(['id', 'key', 'method', 'sum']);
     const cheques = passing(LOANS, [{ field: 'payments.method', value: 'cheque' }]);
     expect(await count('cheque boat')).toBe(cheques.filter(({ name }) => name.includes('boat')).length);
+  });
+
+  test("the collection is that of the latest run's parameters and of today's properties, with no secret shown", async () => {
+    const [stem, end] = [settings[key].slice(0, -3), settings[key].slice(-3)];
+    const sinks = { search: { [kind]: { url: '${url}', [key]: '${stem}${year}${token}' } } };
+    const params = { url: settings.url, year: '2011', token: '' };
+    const text = JSON.stringify({ properties: 'p.properties', params, source: { file: { path: '.' } }, sinks });
+    const file = { name: `${kind}.yaml`, directory: dir, text };
+    const look = () => explorer.explore(file, { q: '', filters: [], start: 0 });
+    writeFileSync(join(dir, file.name), text);
+    const { id: pipelineId } = await register(store, file, undefined);
+    const history = await historyOfPipeline(store, file);
+    const ran = (id, params, run = {}, past = {}) =>
+      history.begin({ run: { id, pipelineId, params, ...run }, ...past });
+
+    for (const value of ['other', stem]) {
+      writeFileSync(join(dir, 'p.properties'), `stem=${value}`);
+      expect(await look()).toMatchObject({ collection: `${value}2011`, found: 0 });
+    }
+    await ran('1', { year: end, dropped: 'since' });
+    await ran('2', { year: '2013' }, { replays: '0' });
+    await ran('3', { year: '2014' }, {}, { refused: true });
+    const { collection, params: shown, found } = await look();
+    expect([collection, shown, found]).toEqual([settings[key], { year: end }, LOANS.length]);
+    await ran('4', { year: '', token: end });
+    expect(await look()).toMatchObject({ collection: stem + MASK, params: { token: MASK }, found: LOANS.length });
+    await ran('5', { token: 'hunter2', url: `${settings.url}/hunter2` });
+    await expect(look()).rejects.toThrow(/^(?!.*hunter2).*answered 40/s);
   });
 
   test('a page past the end is the last page', async () => {

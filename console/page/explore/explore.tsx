@@ -5,7 +5,7 @@ import { linkTo } from '../address.ts';
 import { useFocus } from '../focus.ts';
 import { Awaited, Empty, Notices, Pager, Problem } from '../parts.tsx';
 import { about, useAnswer } from '../requests.ts';
-import { counted, moment } from '../wording.ts';
+import { counted, moment, pairs } from '../wording.ts';
 import { Drawing } from './drawing.tsx';
 import { FacetList } from './facets.tsx';
 import { Result } from './result.tsx';
@@ -100,6 +100,11 @@ export function Explore({ name }: { name: string }): VNode {
           {counted(data.found, 'document')}
           {data.meaning === 'used' && ', the nearest in meaning'}
         </strong>
+        {pairs(data.params) && (
+          <span class="quiet">
+            in {data.collection}, as last run with <code>{pairs(data.params)}</code>
+          </span>
+        )}
         {isOld ? (
           <span class="badge paused">Out of date: as of {moment(data.at)}</span>
         ) : (
