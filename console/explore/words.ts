@@ -17,7 +17,9 @@ function testFor(field: Field, word: string): Test | undefined {
   if (field.kind === 'date') {
     const [from, isDay] = [Date.parse(word), word.length === 10];
     const isDate = /^\d{4}-\d\d-\d\d(T[\d:.]+Z)?$/.test(word) && fits(field, from) && fits(field, from + DAY_MS);
-    return isDate ? { from, to: from + (isDay ? DAY_MS : 1) } : undefined;
+    // Date.parse takes 31 February for a day in March.
+    const exists = isDate && new Date(from).toISOString().startsWith(word.slice(0, 10));
+    return exists ? { from, to: from + (isDay ? DAY_MS : 1) } : undefined;
   }
   if (!isNumber(field) || !NUMBER.test(word)) return undefined;
   const value = word.replace(/,|\.0+$/g, '');
