@@ -69,6 +69,8 @@ export interface Index {
   field(name: string, list?: string): Field | undefined;
   /** Parents from all over the index. */
   sample(size: number, conditions: Condition[]): Promise<Fields[]>;
+  /** Some children of each list, each in a parent of its own. Absent if the engine declares the children's fields. */
+  sampleChildren?(size: number): Promise<Fields[]>;
   /** A field's values among the matches, the commonest first. */
   commonest(match: Match, field: Field, limit: number): Promise<string[]>;
   /** All its figures are exact and of one moment. Every shard answers, or it fails. */

@@ -18,6 +18,9 @@ const not = (query: string): string => parser('bool', { must_not: query });
 
 export const childrenIn = (list: string): string => parser('field', { f: NEST_PATH, v: `/${list}` });
 
+export const childrenOutside = (lists: string[]): string =>
+  parser('bool', { must: `${NEST_PATH}:*`, must_not: lists.map(childrenIn) });
+
 function ofParents(list: string | undefined, must: string): string {
   if (list === undefined) return must;
   return parser('parent', { which: PARENTS, score: 'max', v: parser('bool', { filter: childrenIn(list), must }) });
@@ -52,39 +55,39 @@ export function clausesOf({ field, test }: Condition): string[] {
   return 'except' in test ? [hasValue, ...test.except.map((part) => not(has(part)))] : [has(test)];
 }
 
-/** Words as text: neither operators nor fields are read in them. */
+/** A word as text: neither operators nor fields are read in it. */
+const literal = (word: string): string => word.replace(/[^\p{L}\p{N}]|^(?=(AND|OR|NOT|TO)$)/gu, '\\$&');
+
+/** Every document if one of the fields drops the word, since Solr then leaves out both its clauses. Otherwise none. */
+export const ifDropped = (word: string, paths: string[]): string =>
+  anyOf(paths.map((df) => parser('lucene', { df, v: `+*:* +(${literal(word)}) -(${literal(word)})` })));
+
 export function inTexts(words: string[], fields: Field[], needs: 'all' | 'any' = 'all'): string {
-  const literal = (word: string): string => word.replace(/[^\p{L}\p{N}]|^(?=(AND|OR|NOT|TO)$)/gu, '\\$&');
   const places = fields.flatMap(({ searched, path, kind }) =>
     searched.map((name) => (kind === 'title' && name === path ? `${name}^4` : name)),
   );
-  const options = { qf: [...new Set(places)].join(' '), uf: '-*', sow: 'true', 'q.op': 'OR', 'mm.autoRelax': 'true' };
+  const options = { qf: [...new Set(places)].join(' '), uf: '-*', sow: 'true', 'q.op': 'OR' };
   return parser('edismax', { ...options, mm: needs === 'all' ? '100%' : '0', v: words.map(literal).join(' ') });
 }
 
-function textQuery({ words, fields, whole }: NonNullable<Match['text']>): string {
+function textQuery({ words, fields, whole }: NonNullable<Match['text']>, stopWords: Word[]): string {
   const lists = Map.groupBy(fields, ({ list }) => list);
   const hasWord = ({ spellings, conditions }: Word): string =>
     anyOf([
       ...[...lists].flatMap(([list, own]) => spellings.map((one) => ofParents(list, inTexts([one], own)))),
       ...conditions.flatMap(clausesOf),
     ]);
-  // Solr forgives a stop word only among others.
-  const isPlain = ({ spellings, conditions }: Word): boolean =>
-    spellings.length === 1 && conditions.length === 0 && lists.size === 1 && lists.has(undefined);
-  const plain = words.filter(isPlain).flatMap(({ spellings }) => spellings);
-  const must = [
-    ...(plain.length > 0 ? [inTexts(plain, fields)] : []),
-    ...words.filter((word) => !isPlain(word)).map(hasWord),
-  ];
-  return anyOf([...(must.length > 0 ? [parser('bool', { must })] : []), ...whole.flatMap(clausesOf)]);
+  // Among other words, a stop word only adds to the rank.
+  const optional = stopWords.length < words.length ? stopWords : [];
+  const [must, should] = [words.filter((word) => !optional.includes(word)).map(hasWord), optional.map(hasWord)];
+  return anyOf([...(must.length > 0 ? [parser('bool', { must, should })] : []), ...whole.flatMap(clausesOf)]);
 }
 
-export function queryOf({ text, ids }: Match, uniqueKey: string): string {
+export function queryOf({ text, ids }: Match, uniqueKey: string, stopWords: Word[]): string {
   const ranked = (id: string, at: number): string =>
     `${escaped(uniqueKey)}:"${id.replace(/["\\]/g, '\\$&')}"^=${1000 - at}`;
   if (ids) return anyOf(ids.map(ranked));
-  return text ? textQuery(text) : '*:*';
+  return text ? textQuery(text, stopWords) : '*:*';
 }
 
 export const nearestTo = ({ path }: Field, vector: number[], count: number): string =>

@@ -19,8 +19,9 @@ import {
   SHARD_MARGIN,
   SNIPPET_CHARACTERS,
   TIMEOUT_MS,
+  type Word,
 } from './driver.ts';
-import { childrenIn, clausesOf, inTexts, nearestTo, queryOf } from './solr-query.ts';
+import { childrenIn, childrenOutside, clausesOf, ifDropped, inTexts, nearestTo, queryOf } from './solr-query.ts';
 
 type Params = Record<string, string | number | boolean | undefined>;
 type Counted = { count: number } & Record<string, { count: number } | undefined>;
@@ -63,6 +64,7 @@ class SolrIndex implements Index {
   private readonly client: Client;
   private readonly name: string;
   private readonly schema: SolrSchema;
+  private readonly stopWords = new Map<Match['text'], Promise<Word[]>>();
 
   constructor(client: Client, name: string, schema: SolrSchema) {
     this.client = client;
@@ -98,9 +100,27 @@ class SolrIndex implements Index {
   }
 
   async sample(rows: number, conditions: Condition[]): Promise<Fields[]> {
-    const isScattered = this.schema.classOf(this.schema.dynamicField('random_1')?.type ?? '') === 'RandomSortField';
-    const params = { rows, fl: this.withChildren('[child limit=20]'), sort: isScattered ? 'random_1 asc' : undefined };
+    const params = { rows, fl: this.withChildren('[child limit=20]'), sort: this.scattered() };
     return (await this.select({ conditions }, params)).response.docs;
+  }
+
+  /** Asks again for the lists that it has not met, since a large one may crowd out a small one. */
+  async sampleChildren(rows: number): Promise<Fields[]> {
+    if (!this.schema.has(NEST_PATH)) return [];
+    const [parents, lists]: [Fields[], Set<string>] = [[], new Set()];
+    for (let met = -1; met < lists.size;) {
+      met = lists.size;
+      const params = { q: childrenOutside([...lists]), rows, fl: `*,${NEST_PATH}`, sort: this.scattered() };
+      const { docs, numFound } = (await this.request(params, ['*:*'])).response;
+      for (const child of docs) {
+        // A path is such as `/variants#2`, and a grandchild's has more parts.
+        const list = String(child[NEST_PATH]).slice(1).replace(/#\d*/g, '');
+        lists.add(list);
+        if (child[NEST_PATH] && !list.includes('/')) parents.push({ [list]: [child] });
+      }
+      if (docs.length >= numFound) break;
+    }
+    return parents;
   }
 
   async commonest(match: Match, { path, list }: Field, limit: number): Promise<string[]> {
@@ -147,13 +167,37 @@ class SolrIndex implements Index {
     return this.schema.has(NEST_PATH) ? `*,${transformer}` : '*';
   }
 
+  private scattered(): string | undefined {
+    const type = this.schema.dynamicField('random_1')?.type ?? '';
+    return this.schema.classOf(type) === 'RandomSortField' ? 'random_1 asc' : undefined;
+  }
+
+  /** The words that a field's analyzer drops. A number or a date is always asked for. */
+  private async stopWordsIn({ words, fields }: NonNullable<Match['text']>): Promise<Word[]> {
+    const texts = fields.flatMap(({ searched }) => searched);
+    // Fields of one type drop the same words.
+    const paths = [...new Map(texts.map((path) => [this.schema.field(path)?.type, path])).values()];
+    const asked = words.filter(({ conditions }) => conditions.length === 0);
+    if (words.length < 2 || asked.length === 0) return [];
+    const counters = asked.map(({ spellings: [word = ''] }) => ({ type: 'query', q: ifDropped(word, paths) }));
+    const params = { rows: 0, 'json.facet': JSON.stringify({ ...counters }) };
+    const { facets } = await this.select<Counted>({ conditions: [] }, params);
+    return asked.filter((_, at) => facets?.[at]?.count);
+  }
+
+  /** Finds parents. */
+  private async select<Facet>(match: Match, params: Params): Promise<Reply<Facet>> {
+    const { text, conditions } = match;
+    const stopWords = text ? await this.stopWords.getOrInsertComputed(text, () => this.stopWordsIn(text)) : [];
+    const filters = [this.schema.has(NEST_PATH) ? PARENTS : '*:*', ...conditions.flatMap(clausesOf)];
+    return this.request({ q: queryOf(match, this.uniqueKey, stopWords), ...params }, filters);
+  }
+
   /** Whatever the handler has by default. Solr would fill in a `${…}` in any parameter, so that is switched off. */
-  private select<Facet>(match: Match, params: Params): Promise<Reply<Facet>> {
+  private request<Facet>(params: Params, filters: string[]): Promise<Reply<Facet>> {
     const body = new URLSearchParams({ defType: 'lucene', group: 'false', 'shards.tolerant': 'false' });
-    for (const [name, value] of Object.entries({ q: queryOf(match, this.uniqueKey), ...params }))
-      if (value !== undefined) body.set(name, String(value));
-    for (const clause of [this.schema.has(NEST_PATH) ? PARENTS : '*:*', ...match.conditions.flatMap(clausesOf)])
-      body.append('fq', clause);
+    for (const [name, value] of Object.entries(params)) if (value !== undefined) body.set(name, String(value));
+    for (const filter of filters) body.append('fq', filter);
     const request = { path: `${this.name}/select`, query: { expandMacros: false }, body, timeoutMs: TIMEOUT_MS };
     return this.client.json(request, fromJson);
   }

@@ -37,12 +37,19 @@ export function columnNamed(columns: Column[], wanted: string | undefined): Colu
 /** The documents' children, if that is what a field's value is. */
 export function childrenIn(index: Index, name: string, value: unknown): Fields[] | undefined {
   const values = [value].flat();
-  return values.length > 0 && values.every(isFields) && !index.field(name) ? values : undefined;
+  if (values.length === 0 || !values.every(isFields)) return undefined;
+  // A Solr that guesses fields also makes one of text for a list's name.
+  const field = index.field(name);
+  return !field || field.kind === 'prose' || isLabel(field) ? values : undefined;
 }
 
 /** Learns the fields. Those of an `earlier` survey keep their order, so that charts stay put while a run loads. */
 export async function survey(index: Index, charted: string[], earlier: Column[] = []): Promise<Column[]> {
   const columns = columnsOf(index, await index.sample(SAMPLE, []));
+  // Few parents may have children.
+  const names = new Set(columns.map(({ name }) => name));
+  const ofChildren = columnsOf(index, (await index.sampleChildren?.(SAMPLE)) ?? []);
+  columns.push(...ofChildren.filter(({ name }) => !names.has(name)));
   for (const name of new Set(charted)) {
     const field = columnNamed(columns, name) ?? index.field(name);
     if (!field || field.kind === 'other' || (columnNamed(columns, name)?.filled ?? 0) >= FEWEST_VALUES) continue;

@@ -6,11 +6,16 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { registry } from '../../connectors/registry.ts';
+import { connect as connectToOpenSearch } from '../../connectors/sinks/opensearch/client.ts';
 import { newShape } from '../../connectors/sinks/opensearch/shapes.ts';
 import { connectToSolr } from '../../connectors/sinks/solr/cluster/client.ts';
 import { admin, createCollection } from '../../connectors/sinks/solr/cluster/collections.ts';
 import { DiskStorage } from '../../connectors/storage/disk.ts';
 import { Explorer } from '../../console/explore/explorer.ts';
+import { openOpenSearch } from '../../console/explore/opensearch.ts';
+import { resultsOf } from '../../console/explore/results.ts';
+import { openSolr } from '../../console/explore/solr.ts';
+import { survey } from '../../console/explore/survey.ts';
 import { MASK } from '../../console/tree.ts';
 import { historyOfPipeline, register } from '../../engine/ownership/identity.ts';
 import { certificate } from '../support/certificate.ts';
@@ -59,6 +64,8 @@ function writeLoans(path: string): void {
       made: every(29, `${1947 + (h % 68)}-0${1 + (h % 9)}-01`),
       place: every(31, n % 50 === 0 ? '45,-90' : n % 333 === 2 ? `-33.9,${n / 5}` : `${30 + g / 600},${h / 250 - 120}`),
       rare: n % 450 === 7 ? n : undefined,
+      disputes: n === 451 ? [{ key: 0, cause: 'forgery' }] : undefined,
+      appeals: n === 452 ? [{ key: 0, court: 'maritime' }] : undefined,
       payments: every(
         5,
         [d, i].map((roll, key) => ({ key, method: ['cash', 'card', 'cheque'][roll % 3], sum: roll })),
@@ -70,7 +77,7 @@ function writeLoans(path: string): void {
 
 writeLoans(join(dir, 'loans.jsonl'));
 const LOANS = parseLines(readFileSync(join(dir, 'loans.jsonl'), 'utf8'));
-const SHAPE = { fields: { place: 'location' }, children: { payments: 'key' } };
+const SHAPE = { fields: { place: 'location' }, children: { payments: 'key', disputes: 'key', appeals: 'key' } };
 const CHARTS = [
   ...['purpose', 'tags', 'name', 'insured', 'state', 'income', 'rate', 'rare', 'made', 'place'].map((x) => ({ x })),
   ...[{ x: 'payments.method' }, { x: 'payments.sum' }],
@@ -210,6 +217,8 @@ describe.each([
     const { rate, made } = LOANS.find((loan) => loan.rate < 0 && loan.made);
     expect(await count(String(rate))).toBe(having((loan) => loan.rate === rate));
     expect(await count(made)).toBe(having((loan) => loan.made === made));
+    const march = LOANS.find((loan) => loan.made?.endsWith('-03-01') && loan.made.slice(0, 4) % 4 > 0).made;
+    for (const q of ['02-29', '02-29T00:00:00Z']) expect(await count(march.replace('03-01', q)), q).toBe(0);
     for (const q of ["mary's", 'mary’s', "ocean's", 'Ocean’s boat', 'fast & cheap'])
       expect(await count(q), q).toBe(300);
     for (const q of ['id:loan1', 'boat OR car', 'boa*', '*:* x', '9'.repeat(50), '2011-13-45', '\\', "' }"])
@@ -227,6 +236,21 @@ describe.each([
     expect(Object.keys(hits[0].children.payments[0]).sort()).toEqual(['id', 'key', 'method', 'sum']);
     const cheques = passing(LOANS, [{ field: 'payments.method', value: 'cheque' }]);
     expect(await count('cheque boat')).toBe(cheques.filter(({ name }) => name.includes('boat')).length);
+  });
+
+  test('children that few parents have are searched and filtered, though the sample of parents has none', async () => {
+    const index = await (kind === 'solr'
+      ? openSolr(await connectToSolr({ url: [settings.url] }, {}), settings[key])
+      : openOpenSearch(await connectToOpenSearch({ url: [settings.url] }, {}), settings[key]));
+    const { sample } = index;
+    index.sample = async (...args) => (await sample.apply(index, args)).filter((one) => !one.disputes && !one.appeals);
+    const subject = { index, columns: await survey(index, []), charts: [] };
+    const filters = [{ field: 'appeals.court', label: 'maritime', value: 'maritime' }];
+    for (const search of [{ q: 'forgery' }, { q: 'maritime' }, { filters }])
+      expect(await resultsOf(subject, { q: '', filters: [], start: 0, ...search })).toMatchObject({
+        found: 1,
+        notices: [],
+      });
   });
 
   test("the collection is that of the latest run's parameters and of today's properties, with no secret shown", async () => {
@@ -286,15 +310,28 @@ describe.each([
   test('a stop word, in a field that drops it, does not spoil a search', async () => {
     // Solr's default schema gives these names their types.
     const own = { url: settings.url, [key]: uniqueName('english') };
-    const properties = { plot_txt_en: { type: 'text', analyzer: 'english' }, genre_s: { type: 'keyword' } };
+    const properties = {
+      plot_txt_en: { type: 'text', analyzer: 'english' },
+      genre_s: { type: 'keyword' },
+      cost_i: { type: 'integer' },
+    };
     onTestFinished(() => drop(own[key]));
     if (own.index) await askOpenSearch(`PUT ${own.index}`, { mappings: { properties } });
     else await askSolr(`admin/collections?action=CREATE&name=${own.collection}&numShards=1`);
-    await loadInto(own, [
-      ['The ships sail', 'A train'].map((plot_txt_en, id) => ({ id, plot_txt_en, genre_s: 'Film noir' })),
+    await loadInto({ ...own, children: { cast: 'key' } }, [
+      ['The ships sail', 'A train'].map((plot_txt_en, id) => ({
+        id,
+        plot_txt_en,
+        genre_s: 'Film noir',
+        cost_i: 24_000 + id,
+        cast: [{ key: 0, role_s: `role${id}` }],
+      })),
     ]);
     const found = async (q) => (await explore({ [kind]: own }, { q })).found;
     expect([await found('the ship'), await found('Film noir'), await found('the bus')]).toEqual([1, 2, 0]);
+    for (const q of ['the 24000', 'ship of the 24000', 'the role1']) expect(await found(q), q).toBe(1);
+    for (const q of ['the 24002', 'train 24000', 'ship role1']) expect(await found(q), q).toBe(0);
+    if (kind === 'solr') expect(await found('of the')).toBe(0);
   });
 });
 
