@@ -3,6 +3,7 @@ import { fromJson } from '../../core/json.ts';
 import type { Reject } from '../../core/records.ts';
 import { readAll, type Storage } from '../../core/storage.ts';
 import { digest } from '../../engine/digest.ts';
+import type { Redact } from '../../engine/pipeline/redact.ts';
 import { isUnparsed } from '../../engine/replayable.ts';
 import { REJECTS_PER_PAGE, type RejectGroup } from './api.ts';
 
@@ -27,12 +28,17 @@ function kindOf(reason: string): string {
 }
 
 /** The index of these files, which may be the earlier one, added to. */
-export async function indexOf(store: Storage, keys: string[], earlier: Index | undefined): Promise<Index> {
+export async function indexOf(
+  store: Storage,
+  keys: string[],
+  earlier: Index | undefined,
+  redact: Redact,
+): Promise<Index> {
   // Units end in any order, so an open run's new files may belong before those already read.
   const hasGrown = earlier?.files.every((key, at) => key === keys[at]);
   const index: Index = hasGrown ? (earlier as Index) : { files: [], groups: new Map(), unparsed: 0 };
   for (const key of keys.slice(index.files.length)) {
-    add(index, await readAll(store.read(key)), index.files.push(key) - 1);
+    add(index, await readAll(store.read(key)), index.files.push(key) - 1, redact);
   }
   return index;
 }
@@ -46,14 +52,16 @@ export function pageOf(store: Storage, { files }: Index, group: Group | undefine
   return Promise.all(rejects);
 }
 
-function add(index: Index, bytes: Buffer, file: number): void {
+function add(index: Index, bytes: Buffer, file: number, redact: Redact): void {
   const { groups } = index;
   for (let start = 0, end = bytes.indexOf(10); end >= 0; start = end + 1, end = bytes.indexOf(10, start)) {
     // A line begins with the reason and the stage, and its record need not be parsed.
-    const { reason, stage } = JSON.parse(
+    const { reason: told, stage } = JSON.parse(
       `${bytes.toString('utf8', start, bytes.indexOf(AFTER_STAGE, start))}}`,
     ) as Reject;
     if (stage === 'read' && isUnparsed(JSON.parse(bytes.toString('utf8', start, end)))) index.unparsed++;
+    // Before its numbers are taken out, after which a secret could not be found.
+    const reason = redact(told);
     const kind = kindOf(reason);
     const isOther = groups.size >= MOST_GROUPS && !groups.has(`${stage} ${kind}`);
     const key = isOther ? '' : `${stage} ${kind}`;

@@ -5,7 +5,7 @@ import { outstanding } from '../../engine/outstanding.ts';
 import { historyOfPipeline } from '../../engine/ownership/identity.ts';
 import type { PipelineFile } from '../../engine/pipeline/catalog.ts';
 import { environmentSecrets } from '../../engine/pipeline/environment.ts';
-import { redactor } from '../../engine/pipeline/redact.ts';
+import { type Redact, redactor } from '../../engine/pipeline/redact.ts';
 import { barToReplay, replayable } from '../../engine/replayable.ts';
 import { rejectKeys } from '../../engine/trail.ts';
 import { RECENT_RUNS, REJECTS_PER_PAGE, type RejectsPage } from './api.ts';
@@ -41,21 +41,21 @@ export class RejectBrowser {
     const due = waiting.findLast((past) => barToReplay(past) === undefined) ?? waiting[0];
     const past = await history.withRejects(wanted.run ?? due?.run.id);
     if (wanted.run && !past) throw noSuchRun(name, wanted.run);
-    const index = past ? await this.index(history, past) : await indexOf(store, [], undefined);
+    const { redact: own } = await masked(file, past?.run.params ?? {}, workspace.registry);
+    const fromEnvironment = redactor(environmentSecrets(file.text));
+    const redact = (text: string): string => own(fromEnvironment(text));
+    const index = past ? await this.index(history, past, redact) : await indexOf(store, [], undefined, redact);
     const groups = [...index.groups.values()].sort((a, b) => b.count - a.count);
     const asked = wanted.group === undefined ? groups[0] : groups.find(({ id }) => id === wanted.group);
     const group = asked ?? groups[0];
     const page = asked ? Math.min(wanted.page, Math.ceil(asked.count / REJECTS_PER_PAGE) - 1) : 0;
-    const { redact: own } = await masked(file, past?.run.params ?? {}, workspace.registry);
-    const fromEnvironment = redactor(environmentSecrets(file.text));
-    const redact = (text: string): string => own(fromEnvironment(text));
     const rejects = await pageOf(store, index, group, page);
     return {
       ...{ run: past?.run.id, unparsed: index.unparsed, group: group?.id, page },
       runs: await this.choices(file, history, waiting, past),
       total: groups.reduce((sum, { count }) => sum + count, 0),
       barred: past && (await replayable(history, past.run.id).then(() => undefined, messageOf)),
-      groups: groups.map(({ id, stage, reason, count }) => ({ id, stage, reason: redact(reason), count })),
+      groups: groups.map(({ id, stage, reason, count }) => ({ id, stage, reason, count })),
       rejects: rejects.map((reject) => ({ ...reject, reason: redact(reject.reason) })),
     };
   }
@@ -79,11 +79,11 @@ export class RejectBrowser {
   }
 
   /** Each update waits for the last, which it adds to. */
-  private index(history: History, past: PastRun): Promise<Index> {
+  private index(history: History, past: PastRun, redact: Redact): Promise<Index> {
     const { indexes } = this;
     const update = async (earlier: Promise<Index> | undefined): Promise<Index> => {
       const before = await earlier?.catch(() => undefined);
-      return indexOf(history.store, await rejectKeys(history, past), before);
+      return indexOf(history.store, await rejectKeys(history, past), before, redact);
     };
     const updating = update(indexes.get(past.run.id));
     indexes.delete(past.run.id);

@@ -61,7 +61,8 @@ export class Router {
     tombstones?: Tombstones,
     reached?: Reached,
   ) {
-    this.noRoutes = mayOverlap(flow) ? RouteSet.of(flow, reached) : undefined;
+    // A checkpoint that has no such counts cannot be given them.
+    this.noRoutes = mayOverlap(flow) && (reached || !before?.counts.delivered) ? RouteSet.of(flow, reached) : undefined;
     this.tombstones = tombstones;
     this.flow = flow;
     this.context = context;

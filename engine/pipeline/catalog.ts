@@ -5,8 +5,10 @@ import { isMap, isSeq, parseDocument } from 'yaml';
 import { codeOf, Fault, messageOf } from '../../core/faults.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { schemeOf } from '../../core/url.ts';
+import { digest } from '../digest.ts';
 import { suggest } from '../nearest.ts';
 import { nameOf, readHead } from './definition.ts';
+import { topLevelKeys } from './schema.ts';
 import { YamlFile } from './yaml-file.ts';
 
 /** The pipelines that a worker serves: those below `root`. With `only`, the others are just for its `then`. */
@@ -48,9 +50,19 @@ export async function listPipelines(
   return found;
 }
 
+// Parsing a large file of data takes seconds, and the console lists its folder every second.
+const verdicts = new Map<string, boolean>();
+const KEPT_VERDICTS = 5000;
+
 /** Data may lie beside it, and have a field called `source`. So a pipeline is known by its shape, mistakes and all. */
-function isPipeline({ text }: PipelineFile): boolean {
-  if (!/\b(source|sinks)["']?\s*:/.test(text)) return false;
+function isPipeline({ name, text }: PipelineFile): boolean {
+  const looksSo = name.endsWith('.json') ? /^\s*\{.*"(source"\s*:\s*\{|sinks"\s*:)/s : /\b(source|sinks)["']?\s*:/;
+  if (!looksSo.test(text)) return false;
+  if (verdicts.size >= KEPT_VERDICTS) verdicts.clear();
+  return verdicts.getOrInsertComputed(digest(text), () => hasShapeOfPipeline(text));
+}
+
+function hasShapeOfPipeline(text: string): boolean {
   const document = parseDocument(text, { schema: 'failsafe' });
   const { contents, errors } = document;
   if (isSeq(contents)) return false;
@@ -63,11 +75,10 @@ function isPipeline({ text }: PipelineFile): boolean {
   const [settings, second] = isMap(source) ? valuesOf(source) : [];
   const isLocated = isMap(settings) && !second && ['path', 'url', 'topic', 'queue'].some((key) => settings.has(key));
   const isBare = contents.has('source') && !source && contents.items.length <= 2;
-  if (isLocated || isBare || holdsMaps(sinks)) return true;
-  const hasPartner = ['sink', 'aggregates', 'steps'].some((key) => holdsMaps(contents.get(key)));
-  return (
-    contents.has('source') && (hasPartner || (isMap(source) && (contents.has('sinks') || contents.has('plugins'))))
-  );
+  if (isBare || holdsMaps(sinks)) return true;
+  const keys = contents.items.map(({ key }) => String(key));
+  if (!isMap(source) || keys.some((key) => key !== 'sink' && !topLevelKeys().includes(key))) return false;
+  return isLocated || ['sink', 'sinks', 'aggregates', 'steps', 'plugins'].some((key) => keys.includes(key));
 }
 
 function valuesOf(node: unknown): unknown[] {

@@ -138,6 +138,11 @@ const schemas = new WeakMap<Registry, z.ZodType<PipelineSettings>>();
 export const pipelineSchema = (registry: Registry): z.ZodType<PipelineSettings> =>
   schemas.getOrInsertComputed(registry, schemaFor);
 
+const NO_CONNECTORS = { sources: {}, formats: {}, steps: {}, sinks: {} } as Registry;
+
+export const topLevelKeys = (): string[] =>
+  Object.keys((pipelineSchema(NO_CONNECTORS) as unknown as z.ZodObject).shape);
+
 function schemaFor(registry: Registry): z.ZodType<PipelineSettings> {
   const encoding = text().optional().describe('The character set, such as `windows-1252`. The default is UTF-8.');
   const formats = Object.entries(registry.formats).map(([kind, { schema, summary, blob }]) => [

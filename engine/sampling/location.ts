@@ -178,7 +178,8 @@ export function locateDatabase(
   const bare = before === undefined ? place : `${before}${after}`;
   const inQuery = /(?<=[?&])password=([^&]*)&?/gi;
   const inUrl = inLogin || [...bare.matchAll(inQuery)].at(-1)?.[1]?.replaceAll('+', '%20');
-  const url = bare.replace(inQuery, '').replace(/[?&]$/, '');
+  // JDBC's other passwords open key stores, which are not read.
+  const url = bare.replace(/(?<=[?&])\w*password=[^&]*&?/gi, '').replace(/[?&]$/, '');
   const apart = given.password?.replace(/^(?!\$\{[^}]+\}$).*/s, (plain) =>
     hide(plain, 'password', "the user's password"),
   );

@@ -119,7 +119,8 @@ test('a queue: samples leave every message, and create no queue', async () => {
   });
   await has(few.settings);
   await shows('title', ['Candle']);
-  await Promise.all([page.waitForResponse(/\/sample$/), fetches('queue', misspelt.name)]);
+  await fetches('queue', misspelt.name);
+  await page.locator('.samples .notice').getByText(misspelt.name).waitFor();
   await fetches('queue', many.name);
   const first = orders.slice(0, 20).map(({ title }) => title);
   await shows('title', first);

@@ -7,6 +7,7 @@ import { create } from '../../console/create/create.ts';
 import { withName, withThen } from '../../console/create/renamed-text.ts';
 import { Workspace } from '../../console/workspace.ts';
 import { listPipelines } from '../../engine/pipeline/catalog.ts';
+import { locateDatabase } from '../../engine/sampling/location.ts';
 import { apiServer } from '../support/api-server.ts';
 import { folder } from '../support/cli.ts';
 import { previewOf } from '../support/preview.ts';
@@ -18,6 +19,8 @@ test('data with a source key is not listed, and a pipeline with any mistake is',
     'article.json': { source: { name: 'Reuters', url: 'https://example.com' }, title: 'News' },
     'nested.json': { source: { publisher: { name: 'Reuters' } }, items: [] },
     'recipe.yaml': 'source: grandma\nsteps: [chop, fry]',
+    'cited.json': { title: 'x', source: { publisher: { name: 'R', url: 'https://example.com' } } },
+    'cooked.yaml': 'source: grandma\nsteps: [{ text: boil, minutes: 5 }]',
     'graph.yaml': 'source: a\nsinks: [b, c]',
     'documents.yaml': 'source: a\n---\nsource: b',
     'lines.json': '{"source":{"id":1}}\n{"source":{"id":2}}',
@@ -38,6 +41,11 @@ test('data with a source key is not listed, and a pipeline with any mistake is',
   };
   const listed = await listPipelines({ root: folder({ ...data, ...pipelines }) });
   expect(listed.map(({ file }) => file.name)).toEqual(Object.keys(pipelines).sort());
+});
+
+test("a database's URL is written with none of its passwords", () => {
+  const { address } = locateDatabase('jdbc:postgresql://h/db?user=a&password=one&sslpassword=two&ssl=true', 'p', {});
+  expect(address).toEqual({ url: 'jdbc:postgresql://h/db?user=a&ssl=true', password: '${env.P_PASSWORD}' });
 });
 
 function workspace(files = {}) {
