@@ -68,7 +68,7 @@ function hasShapeOfPipeline(text: string): boolean {
   if (isSeq(contents)) return false;
   // A mistake in the syntax may hide any part of the shape.
   const isGarbled = errors.some(({ code }) => code !== 'MULTIPLE_DOCS');
-  if (isGarbled && /^(source:\s*([[{#]|$)|sinks:)|[{,]\s*"?sinks"?\s*:/m.test(text)) return true;
+  if (isGarbled && /^(source:\s*([[{#]|$)|sinks:)|[{},]\s*"?sinks"?\s*:/m.test(text)) return true;
   if (!isMap(contents)) return false;
   const [source, sinks] = ['source', 'sinks'].map((key) => contents.get(key));
   const holdsMaps = (node: unknown): boolean => valuesOf(node).some(isMap);
