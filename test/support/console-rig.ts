@@ -29,7 +29,7 @@ export function browserPages(): (url: URL, view?: string) => Promise<Page> {
   });
   afterAll(() => browser.close());
   return async (url, view = '') => {
-    const page = await browser.newPage({ viewport: { width: 1366, height: 800 } });
+    const page = await browser.newPage({ viewport: { width: 1366, height: 800 }, reducedMotion: 'reduce' });
     const faults: string[] = [];
     page.setDefaultTimeout(PATIENCE_MS);
     page.on('pageerror', ({ message }) => faults.push(message));
@@ -51,7 +51,7 @@ export function collectionName(): string {
 }
 
 export function eventually<T>(look: () => T) {
-  return expect.poll(look, { timeout: PATIENCE_MS });
+  return expect.poll(look, { timeout: PATIENCE_MS, interval: 200 });
 }
 
 export const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name, exact: true });
