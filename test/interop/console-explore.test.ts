@@ -212,15 +212,17 @@ test('children stand under their parent, and a search by meaning uses the includ
     'a.jsonl': jsonLines(products),
     'steps/meaning.json': [{ embed: { text: 'r.story', into: 'meaning', model: 'm', url: model.url } }],
     [`${name}.json`]: {
+      params: { into: 'other' },
       source: { file: { path: 'a.jsonl' } },
       steps: [{ include: 'steps/meaning.json' }, { drop: ['story'] }],
-      sinks: { search: { solr: { collection: name, mode: 'sync', children: { variants: 'sku' } } } },
+      sinks: { search: { solr: { collection: '${into}', mode: 'sync', children: { variants: 'sku' } } } },
     },
   });
   const { url, api } = await startConsole(dir);
-  await api(`pipelines/${name}/actions/start`, {});
+  await api(`pipelines/${name}/actions/start`, { params: { into: name } });
   const page = await open(url, `${name}/explore`);
   await loaded(page, 60);
+  await page.getByText(`in ${name}, as last run with into=${name}`).waitFor();
   expect(await facet(page, 'variants.color').getByRole('button').allTextContents()).toEqual(['red 60', 'blue 20']);
 
   await page.getByRole('searchbox').fill('story 41');
