@@ -84,11 +84,10 @@ export function secretsIn(
 /** Each parameter that is used, with the likelihood of the most secret place that it fills. */
 function usesOfParams(settings: Setting[]): Map<string, Likelihood | 'plain'> {
   const uses = new Map<string, Likelihood | 'plain'>();
-  const rank = (name: string): number => ['plain', 'unknown', 'possible', 'certain'].indexOf(uses.get(name) as string);
+  const ranks = [undefined, 'plain', 'unknown', 'possible', 'certain'];
   function note(name: string, use: Likelihood | 'plain'): void {
-    const [before, earlier] = [rank(name), uses.get(name)];
+    if (ranks.indexOf(use) <= ranks.indexOf(uses.get(name))) return;
     uses.set(name, use);
-    if (rank(name) <= before) return void uses.set(name, earlier as Likelihood);
     const own = settings.find(({ path }) => String(path) === `params,${name}`);
     for (const inner of namesIn(own?.text ?? '')) note(inner, use);
   }

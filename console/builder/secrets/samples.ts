@@ -16,9 +16,10 @@ export function withoutSecrets({ stages, sinks, notices }: Samples, typed: Secre
     if (Array.isArray(value)) return value.map(hidden);
     if (isFields(value))
       return Object.fromEntries(Object.entries(value).map(([key, one]) => [redact(key), hidden(one)]));
-    if (typeof value === 'number')
-      return /\d/.test(redact(String(value)).replace(/\$\{.*\}/, '')) ? value : redact(String(value));
-    return typeof value === 'string' ? redact(value) : value;
+    if (typeof value !== 'number') return typeof value === 'string' ? redact(value) : value;
+    // A number that only has a secret's digits among its own is none.
+    const text = redact(String(value));
+    return /^(•+|\$\{[^}]+\})$/.test(text) ? text : value;
   }
   const cleaned = ({ records, filtered, rejects }: Sampled): Sampled => ({
     records: hidden(records) as Sampled['records'],
