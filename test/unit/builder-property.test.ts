@@ -109,7 +109,7 @@ const moves = fc.array(fc.record({ kind: fc.constantFrom(...KINDS), pick: fc.nat
 function play(model, screen, { kind, pick, text, name }, within = () => true) {
   const fits = {
     type: (value) => typeof value === 'string',
-    append: (value) => typeof value === 'string' && value.includes('?apiKey='),
+    append: (value, path) => typeof value === 'string' && /\?apiKey=/.test(at(screen, path)),
     retype: (value, path) => typeof value === 'string' && typeof path.at(-1) === 'string',
     remove: (_, path) => path.length > 1,
     rename: (_, path) => path.length > 1 && typeof path.at(-1) === 'string' && !at(model, path.slice(0, -1)).has(name),
